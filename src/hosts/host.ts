@@ -1,0 +1,79 @@
+import type { Readable } from 'node:stream';
+
+/** How to reach a host. Plain JSON, and part of the store's format. */
+export type HostAccess =
+  /** `home` is the host's own folder on this machine. */
+  | { transport: 'local'; home: string }
+  | {
+      transport: 'ssh';
+      address: string;
+      port: number;
+      user: string;
+      password?: string;
+      privateKey?: string;
+      privateKeyFile?: string;
+      passphrase?: string;
+      /** Run every script as root. */
+      sudo?: boolean;
+    };
+
+export interface HostFile {
+  /** Absolute, or from the host's home. */
+  path: string;
+  /** Of the content. A file that this host already has under that path and digest is not sent again. */
+  digest: string;
+  size: number;
+  open(): Readable;
+}
+
+/** A command that runs detached and at most once, however often it is asked for. */
+export interface Job {
+  /** Names the job's folder. Letters, digits, dots and dashes. */
+  id: string;
+  /** An earlier process may have started it. */
+  resumed: boolean;
+  /** POSIX shell text, run in the host's home with `TOPOPLAN_OUTPUTS` and `TOPOPLAN_JOB` (its folder) set. */
+  command: string;
+  /** Never shown in a process list. */
+  env: Record<string, string>;
+  files: HostFile[];
+  /** `if-possible`: where passwordless sudo works. */
+  sudo?: boolean | 'if-possible';
+  timeoutSeconds?: number;
+  /** Ends the job's process group. */
+  signal: AbortSignal;
+  onOutput(text: string): void;
+}
+
+export interface JobResult {
+  exitStatus: number;
+  /** The text of `$TOPOPLAN_OUTPUTS`. */
+  outputs: string;
+  /** The end of standard output. */
+  stdout: string;
+}
+
+export interface Host {
+  /** Starts the job, or picks up the one that has its id. Rejects with an `OperationError`. */
+  run(job: Job): Promise<JobResult>;
+  /** Ends a job that an earlier process left running. */
+  cancel(id: string): Promise<void>;
+  /** Removes a job's folder, leaving a marker. Call it once the result is stored. May be put off until `close`. */
+  forget(id: string): void;
+  download(path: string): Readable;
+}
+
+/** Host keys that were accepted on first contact, as `known_hosts` lines. */
+export interface KnownHosts {
+  read(): Promise<string>;
+  add(line: string): Promise<void>;
+}
+
+/** The open connections of one process: one per host, made on first use. */
+export interface Hosts {
+  get(access: HostAccess): Host;
+  /** Starts connecting, so that the first job need not wait. Never fails. */
+  warmUp(access: HostAccess): void;
+  /** Finishes the clean-up of one host, or of all, and disconnects. A later `get` connects again. */
+  close(access?: HostAccess): Promise<void>;
+}

@@ -1,0 +1,68 @@
+import type { HostAccess } from '../hosts/host.js';
+import type { CsarFiles } from '../tosca/files.js';
+import type { NodeTemplate } from '../tosca/topology.js';
+import type { Value, Values } from '../tosca/value.js';
+
+/** A node instance that needs a place. */
+export interface Tenant {
+  /** Unique to this instance for its whole life: letters, digits and dashes. Obtaining twice gives the same place. */
+  token: string;
+  application: string;
+  instance: string;
+  template: NodeTemplate;
+  /** The node's evaluated properties; those of capabilities are keyed `capability.property`. */
+  properties: Values;
+  /** For a platform: what the node's scripts would have got as inputs. */
+  variables: Values;
+  files: CsarFiles;
+  log(text: string): void;
+  signal: AbortSignal;
+}
+
+/** A place that a tenant holds. Plain JSON, and part of the store's format. */
+export interface Allocation {
+  /** For a machine. */
+  access?: HostAccess;
+  /** Become the node's attributes, such as `public_address` and `private_address`. */
+  attributes: Values;
+  /** The driver's own notes. */
+  handle?: Value;
+}
+
+/** Supplies machines or platform slots. Every method may be called again after a crash. */
+export interface Location {
+  /** A `machine` carries a stack of nodes. A `platform` runs one node's deployment artifact. */
+  readonly level: 'machine' | 'platform';
+  /** Its hosts are the orchestrator's own machine. */
+  readonly local?: boolean;
+  /** How many more tenants it can take, where that is known. */
+  vacancies?(): Promise<number>;
+  obtain(tenant: Tenant): Promise<Allocation>;
+  start?(tenant: Tenant, allocation: Allocation): Promise<void>;
+  stop?(tenant: Tenant, allocation: Allocation): Promise<void>;
+  /** `allocation` is absent if `obtain` never returned: whatever it made under the token has to go. */
+  release(tenant: Tenant, allocation?: Allocation): Promise<void>;
+}
+
+/** Exclusive use of pooled hosts, shared by every process on the store. */
+export interface Leases {
+  /** The candidate that `holder` has already, else a free one, else nothing. */
+  acquire(candidates: string[], holder: string): Promise<string | undefined>;
+  release(holder: string): Promise<void>;
+  taken(): Promise<Set<string>>;
+}
+
+export interface DriverContext {
+  /** The location's name. */
+  name: string;
+  /** The data folder. */
+  home: string;
+  leases: Leases;
+}
+
+export interface Driver {
+  /** What `driver:` says in the locations file. */
+  readonly name: string;
+  /** Throws a `Refusal` for wrong settings. Contacts nothing. */
+  create(settings: Values, context: DriverContext): Location | Promise<Location>;
+}

@@ -1,0 +1,87 @@
+import { distance } from 'fastest-levenshtein';
+
+/** A place in a user's file. `file` is a path inside the CSAR, or the path that the user typed. */
+export interface Position {
+  file: string;
+  /** From 1. */
+  line?: number;
+  /** From 1. */
+  column?: number;
+}
+
+/** One problem in a user's input. The message says what is wrong, then what to do about it. */
+export interface Diagnostic extends Partial<Position> {
+  severity: 'error' | 'warning';
+  /** Stable and kebab-case, such as `unknown-type`. */
+  code: string;
+  message: string;
+  /** The id of the BPMN element concerned. */
+  element?: string;
+}
+
+/** Collects problems, so that a user learns of all of them at once. Repeats are dropped. */
+export class Diagnostics {
+  readonly #items = new Map<string, Diagnostic>();
+
+  error(code: string, message: string, at?: Position): void {
+    this.add({ severity: 'error', code, message, ...at });
+  }
+
+  warning(code: string, message: string, at?: Position): void {
+    this.add({ severity: 'warning', code, message, ...at });
+  }
+
+  add(diagnostic: Diagnostic): void {
+    const { file, line, element, message } = diagnostic;
+    this.#items.set([file, line, element, message].join('\0'), diagnostic);
+  }
+
+  get list(): Diagnostic[] {
+    return [...this.#items.values()];
+  }
+
+  get hasErrors(): boolean {
+    return hasErrors(this.list);
+  }
+
+  throwIfErrors(): void {
+    if (this.hasErrors) throw new Refusal(this.list);
+  }
+}
+
+export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
+  return diagnostics.some(({ severity }) => severity === 'error');
+}
+
+/** The user's input or request cannot be accepted. Shown without a stack trace. */
+export class Refusal extends Error {
+  override readonly name = 'Refusal';
+  readonly diagnostics: Diagnostic[];
+
+  constructor(diagnostics: Diagnostic[], options?: ErrorOptions) {
+    const errors = diagnostics.filter(({ severity }) => severity === 'error');
+    super(errors.map(({ message }) => message).join('\n'), options);
+    this.diagnostics = diagnostics;
+  }
+}
+
+export function refusal(code: string, message: string, at?: Position, options?: ErrorOptions): Refusal {
+  return new Refusal([{ severity: 'error', code, message, ...at }], options);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** A sentence to append to a message about an unknown name: the nearest known name, or the few there are. */
+export function suggestion(name: string, known: Iterable<string>): string {
+  const names = [...new Set(known)];
+  let nearest: string | undefined;
+  let least = Math.max(2, Math.floor(name.length / 3)) + 1;
+  for (const candidate of names) {
+    const edits = distance(name.toLowerCase(), candidate.toLowerCase());
+    if (edits < least) [nearest, least] = [candidate, edits];
+  }
+  if (nearest !== undefined) return ` Did you mean "${nearest}"?`;
+  return names.length > 0 && names.length <= 10 ? ` Choose from: ${names.join(', ')}.` : '';
+}

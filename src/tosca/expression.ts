@@ -1,0 +1,42 @@
+import type { Position } from './diagnostics.js';
+import type { Value } from './value.js';
+
+/** A value that may depend on inputs or on the running application. Plain JSON. */
+export type Expression =
+  | { kind: 'value'; value: Value }
+  | { kind: 'list'; items: Expression[] }
+  | { kind: 'map'; entries: [Expression, Expression][] }
+  /** A pure function by its TOSCA name, such as `concat`; `first_of` gives its first argument that is not null. */
+  | { kind: 'call'; name: string; args: Expression[]; at?: Position }
+  | { kind: 'input'; name: string; path: Expression[]; at?: Position }
+  /**
+   * A field of the node or relationship `of`. `live` prefers the run-time value to the declared one.
+   * With `downStack`, the nearest of that node and its hosts that has one of `names`; else `names` has one entry.
+   */
+  | {
+      kind: 'field';
+      of: Entity;
+      capability?: string;
+      names: string[];
+      path: Expression[];
+      live: boolean;
+      downStack?: boolean;
+      at?: Position;
+    }
+  | { kind: 'operation-output'; of: Entity; interface: string; operation: string; name: string; at?: Position }
+  | { kind: 'artifact'; of: Entity; name: string; location?: string; at?: Position };
+
+/** A way through the instance graph, from `self` or from a named node. */
+export interface Entity {
+  node?: string;
+  steps: EntityStep[];
+}
+
+export type EntityStep =
+  | { to: 'source' | 'target' | 'host' }
+  /** From a node to its relationship for a requirement. */
+  | { to: 'relationship'; requirement: string };
+
+export function literal(value: Value): Expression {
+  return { kind: 'value', value };
+}
