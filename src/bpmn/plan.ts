@@ -43,6 +43,33 @@ export interface BoundTask {
   writes: ModelLink[];
 }
 
+/** A multi-instance activity. It has either a `collection` or a `cardinality`. All expressions are bare FEEL. */
+export interface MultiInstance {
+  kind: 'multi-instance';
+  sequential: boolean;
+  collection?: string;
+  cardinality?: string;
+  /** Holds the collection's item, inside the activity. */
+  elementVariable?: string;
+  completionCondition?: string;
+  /** The variable `collection` receives the list of what `element` gave after each instance. */
+  output?: { collection: string; element: string };
+}
+
+/** Repeats while `condition` holds, `maximum` times at most. It has at least one of the two. */
+export interface StandardLoop {
+  kind: 'standard';
+  testBefore: boolean;
+  condition?: string;
+  maximum?: number;
+}
+
+/** ISO 8601 text, or FEEL that gives it. A cycle is `R3/PT10S`, or `R/PT10S` for no end. */
+export interface Timer {
+  kind: 'duration' | 'date' | 'cycle';
+  value: PlanValue;
+}
+
 /** A plan that was read, and whose every task is bound. */
 export interface BoundPlan {
   source: PlanSource;
@@ -55,6 +82,22 @@ export interface BoundPlan {
   outputs: Mapping[];
   /** By element id. */
   tasks: Map<string, BoundTask>;
+  /** Bare FEEL, by the id of the sequence flow. A default flow has none. */
+  conditions: Map<string, string>;
+  /** By the id of the activity. */
+  loops: Map<string, MultiInstance | StandardLoop>;
+  /** By the id of the event. */
+  timers: Map<string, Timer>;
+  /**
+   * The mappings of elements that are not in `tasks`, by id. A sub-process's inputs set variables as it starts.
+   * Outputs are evaluated when a sub-process, user task, receive task or catch event ends, over the variables and
+   * the answer's.
+   */
+  mappings: Map<string, { inputs: Mapping[]; outputs: Mapping[] }>;
+  /** The inputs and outputs of every process in the file, by id. */
+  processes: Map<string, { inputs: Parameter[]; outputs: Mapping[] }>;
+  /** For each FEEL expression that uses `nodes`, the names of the nodes that it reads. */
+  nodesRead: Map<string, string[]>;
   /** The plans of other files that this one calls, by name. May be cyclic. */
   called: Map<string, BoundPlan>;
 }

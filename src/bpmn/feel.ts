@@ -1,0 +1,63 @@
+import type * as Feelin from 'feelin';
+import { messageOf, suggestion } from '../tosca/diagnostics.js';
+import { own, type Value, type Values } from '../tosca/value.js';
+
+/** An expression is malformed, or has no value for the data it was given. */
+export class FeelError extends Error {
+  override readonly name = 'FeelError';
+}
+
+let loaded: typeof Feelin | undefined;
+
+/** Must have been awaited before an expression is used. `preparePlan` does so for a plan that has any. */
+export async function loadFeel(): Promise<void> {
+  loaded ??= await import('feelin');
+}
+
+export function feelin(): typeof Feelin {
+  if (!loaded) throw new Error('loadFeel() has not been awaited');
+  return loaded;
+}
+
+/** The FEEL in `=...` or `${...}`. Undefined for any other text. */
+export function markedFeel(text: string): string | undefined {
+  const trimmed = text.trim();
+  if (trimmed.startsWith('=')) return trimmed.slice(1).trim();
+  return /^[$#]\{/.test(trimmed) && trimmed.endsWith('}') ? trimmed.slice(2, -1).trim() : undefined;
+}
+
+/** For places that only take FEEL, such as conditions, where it may also be written bare. */
+export function stripFeel(text: string): string {
+  return markedFeel(text) ?? text.trim();
+}
+
+/**
+ * Throws a `FeelError` wherever FEEL would carry on with null: an unknown name, a type mismatch.
+ * Dates and durations come back as ISO text. `context.nodes` needs only the nodes in `BoundPlan.nodesRead`.
+ */
+export function evaluateFeel(expression: string, context: Values): Value {
+  const { evaluate } = feelin();
+  let result: Feelin.EvaluationResult<unknown>;
+  try {
+    result = evaluate(expression, context);
+  } catch (error) {
+    throw new FeelError(`Cannot evaluate "${expression}": ${messageOf(error)}.`, { cause: error });
+  }
+  const [warning] = result.warnings;
+  if (warning) throw new FeelError(`Cannot evaluate "${expression}": ${explain(warning, expression, context)}`);
+  return JSON.parse(JSON.stringify(result.value ?? null)) as Value;
+}
+
+/** Quotes the expression and never a value, which may be a secret. */
+function explain({ type, position, details }: Feelin.Warning, expression: string, context: Values): string {
+  const part = expression.slice(position.from, position.to);
+  if (type === 'NO_VARIABLE_FOUND') return `there is no variable "${part}".${suggestion(part, Object.keys(context))}`;
+  const sentence = details.template.replace(/\{(\w+)\}/g, (_, name: string) => kindOf(own(details.values, name)));
+  return `${sentence}, at "${part}".`;
+}
+
+function kindOf(value: unknown): string {
+  if (value === null || value === undefined) return 'null';
+  if (Array.isArray(value)) return 'a list';
+  return typeof value === 'object' ? 'a context' : `a ${typeof value}`;
+}
