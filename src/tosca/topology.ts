@@ -26,9 +26,36 @@ export interface ValueType {
   name?: string;
 }
 
-export interface Parameter {
-  name: string;
+export interface Constraint {
+  operator:
+    | 'equal'
+    | 'greater_than'
+    | 'greater_or_equal'
+    | 'less_than'
+    | 'less_or_equal'
+    | 'in_range'
+    | 'valid_values'
+    | 'length'
+    | 'min_length'
+    | 'max_length'
+    | 'pattern';
+  operand: Value;
+}
+
+/** What a value has to look like. */
+export interface Schema {
   type: ValueType;
+  /** Says how values compare, where `type.base` does not: `version`, `timestamp`, `scalar-unit.size`... */
+  primitive?: string;
+  constraints?: Constraint[];
+  /** Of a list's or a map's entries. */
+  entries?: Schema;
+  /** A data type's properties. */
+  fields?: Parameter[];
+}
+
+export interface Parameter extends Schema {
+  name: string;
   required: boolean;
   default?: Value;
   description?: string;
