@@ -1,0 +1,61 @@
+import type { StepGraph } from '../../planning/step-graph.js';
+import type { ModdleContext } from '../moddle.js';
+import { formatRef } from '../operation-ref.js';
+import type { BoundPlan } from '../plan.js';
+import { writeDocument } from './document.js';
+import { connect, type Flow, type FlowNode, Ids } from './flow.js';
+
+const basisAttribute = 'tosca:basis';
+
+/**
+ * The BPMN for a step graph, with its diagram: the same bytes for the same graph.
+ * `basis` is any text that tells what the plan was made for; `basisOf` reads it back.
+ */
+export async function writePlan(graph: StepGraph, options: { basis?: string } = {}): Promise<string> {
+  const ids = new Ids();
+  const flow = flowOf(graph, ids);
+  return writeDocument({ name: graph.name, flow, attributes: { [basisAttribute]: options.basis } }, ids);
+}
+
+export function basisOf({ moddleContext, processId }: BoundPlan): string | undefined {
+  return (moddleContext as ModdleContext).elementsById[processId]?.$attrs?.[basisAttribute];
+}
+
+/** Forks are implicit, as several flows out of one node. Steps with the same predecessors share a join. */
+function flowOf({ steps }: StepGraph, ids: Ids): Flow {
+  const start: FlowNode = { id: ids.from('start'), tag: 'startEvent', row: steps[0]?.row };
+  const end: FlowNode = { id: ids.from('end'), tag: 'endEvent', row: steps.at(-1)?.row };
+  const flow: Flow = { nodes: [start], links: [] };
+  const tasks = new Map<string, FlowNode>();
+  const joins = new Map<string, FlowNode>();
+  const last = new Set([start]);
+
+  function joinOf(predecessors: FlowNode[], { id, row }: FlowNode): FlowNode {
+    const key = predecessors
+      .map((task) => task.id)
+      .sort()
+      .join(' ');
+    let join = joins.get(key);
+    if (!join) {
+      join = { id: ids.from(`before ${id}`), tag: 'parallelGateway', row };
+      joins.set(key, join);
+      flow.nodes.push(join);
+      for (const task of predecessors) connect(flow, ids, task, join);
+    }
+    return join;
+  }
+
+  for (const { id, label, ref, row, after } of steps) {
+    const attributes = { implementation: formatRef(ref) };
+    const task: FlowNode = { id: ids.from(label), tag: 'serviceTask', name: label, row, attributes };
+    const predecessors = after.length === 0 ? [start] : after.map((before) => tasks.get(before)!);
+    connect(flow, ids, predecessors.length > 1 ? joinOf(predecessors, task) : predecessors[0]!, task);
+    flow.nodes.push(task);
+    tasks.set(id, task);
+    for (const predecessor of predecessors) last.delete(predecessor);
+    last.add(task);
+  }
+  flow.nodes.push(end);
+  for (const task of last) connect(flow, ids, task, end);
+  return flow;
+}

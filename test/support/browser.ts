@@ -1,0 +1,1 @@
+export { launchBrowser, openInModeler } from '../../scripts/browser.js';
