@@ -35,6 +35,7 @@ export function layOut(flow: Flow): Layout {
   }
   const sizeOf = (node: FlowNode): Size => bodies.get(node) ?? naturalSize(node, boundaries.get(node)?.length ?? 0);
   const widths = grid.columns.map((cells) => largest(cells, (node) => sizeOf(node).width));
+  const taskWidths = grid.columns.map((cells) => largest(cells, (node) => (node.body ? 0 : sizeOf(node).width)));
   const heights = grid.lines.map((cells) =>
     largest(cells, (node) => Math.max(80, sizeOf(node).height) + (boundaries.has(node) ? 2 * eventSize : 0)),
   );
@@ -45,7 +46,8 @@ export function layOut(flow: Flow): Layout {
 
   const boxes = new Map<FlowNode, Box>();
   for (const { node, column, line } of grid.cells.values()) {
-    const { width, height } = sizeOf(node);
+    const { height } = sizeOf(node);
+    const width = node.body || isSymbol(node) ? sizeOf(node).width : taskWidths[column]!;
     const box = { x: xAxis.centres[column]! - width / 2, y: yAxis.centres[line]! - height / 2, width, height };
     boxes.set(node, box);
     boundaries.get(node)?.forEach((event, index) => {

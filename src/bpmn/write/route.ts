@@ -55,7 +55,7 @@ export class Router {
     }
     const mayLand = isSymbol(link.to) && !attachedTo && source.right > target.column;
     if (mayLand && this.#claim(target, opposite(side), source.line)) {
-      return (from, to) => turn(leave(link.from, from, side), centreX(to), tipOf(to, opposite(side)));
+      return (from, to) => turn(leave(link.from, source, from, side), centreX(to), tipOf(to, opposite(side)));
     }
 
     let slot: Slot;
@@ -66,7 +66,7 @@ export class Router {
     } else {
       return undefined;
     }
-    return (from, to) => [...turn(leave(link.from, from, side), slot.position, leftOf(to)), leftOf(to)];
+    return (from, to) => [...turn(leave(link.from, source, from, side), slot.position, leftOf(to)), leftOf(to)];
   }
 
   /** Along the gap beside the target's line: for loops, and where both lines are in the way. */
@@ -76,14 +76,14 @@ export class Router {
     const side = level ? arrival : opposite(arrival);
     const gap = target.line + (arrival === 'below' ? 1 : 0);
     const along = this.yAxis.reserve(gap, link.to, source.column, target.column);
-    const leavesByTip = isSymbol(link.from) && level;
+    const leavesByTip = isSymbol(link.from) ? level : gap === source.line;
     const out = leavesByTip ? undefined : this.xAxis.reserve(source.column + 1, link.from, source.line, target.line);
     const into = isSymbol(link.to) ? undefined : this.xAxis.reserve(target.column, link.to, target.line, target.line);
     return (from, to) => {
       const run = { x: 0, y: along.position };
       const head = out
-        ? turn(leave(link.from, from, side), out.position, run)
-        : turn([tipOf(from, side)], centreX(from), run).toSpliced(1, 1);
+        ? turn(leave(link.from, source, from, side), out.position, run)
+        : [tipOf(from, side), { ...run, x: centreX(from) }];
       if (!into) return turn(head, centreX(to), tipOf(to, arrival));
       return [...turn(head, into.position, leftOf(to)), leftOf(to)];
     };
@@ -99,7 +99,8 @@ export class Router {
 }
 
 /** The start of an edge to another line. It keeps off the centre, where edges to later nodes of its own line run. */
-function leave(node: FlowNode, box: Box, side: Side): Point[] {
+function leave(node: FlowNode, cell: Cell, box: Box, side: Side): Point[] {
+  if (cell.right === Infinity && !node.attachedTo) return [rightOf(box)];
   const sign = side === 'below' || node.attachedTo ? 1 : -1;
   if (!isSymbol(node)) return [rightOf(box, sign * 20)];
   const tip = tipOf(box, sign > 0 ? 'below' : 'above');
