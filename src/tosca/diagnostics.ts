@@ -17,6 +17,8 @@ export interface Diagnostic extends Partial<Position> {
   message: string;
   /** The id of the BPMN element concerned. */
   element?: string;
+  /** The text of `line`. Left out if it may hold a secret. */
+  sourceLine?: string;
 }
 
 /** Collects problems, so that a user learns of all of them at once. Repeats are dropped. */
@@ -34,6 +36,12 @@ export class Diagnostics {
   add(diagnostic: Diagnostic): void {
     const { file, line, element, message } = diagnostic;
     this.#items.set([file, line, element, message].join('\0'), diagnostic);
+  }
+
+  /** Takes over the problems of a Refusal. Any other error is thrown on. */
+  addRefusal(error: unknown): void {
+    if (!(error instanceof Refusal)) throw error;
+    for (const diagnostic of error.diagnostics) this.add(diagnostic);
   }
 
   get list(): Diagnostic[] {
