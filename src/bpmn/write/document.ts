@@ -21,6 +21,7 @@ const namespaces = {
   'xmlns:di': 'http://www.omg.org/spec/DD/20100524/DI',
   'xmlns:xsi': 'http://www.w3.org/2001/XMLSchema-instance',
   'xmlns:tosca': toscaDescriptor.uri,
+  'xmlns:topoplan': 'urn:topoplan',
 };
 
 /** Clear of a modeler's palette. */
@@ -56,7 +57,13 @@ export function expression(tag: string, feel: string): XmlElement {
 /** In the order of the schema, which has associations last. */
 function flowElements({ nodes, links }: Flow): XmlElement[] {
   const linkElements = (kind: Link['tag']): XmlElement[] => links.filter(({ tag }) => tag === kind).map(linkElement);
-  return [...nodes.map(nodeElement), ...linkElements('sequenceFlow'), ...linkElements('association')];
+  const data = nodes.filter(({ tag }) => tag === 'dataObjectReference');
+  return [
+    ...nodes.map(nodeElement),
+    ...data.map(({ name, attributes }) => ({ tag: 'dataObject', attributes: { id: attributes?.dataObjectRef, name } })),
+    ...linkElements('sequenceFlow'),
+    ...linkElements('association'),
+  ];
 }
 
 function nodeElement({ tag, id, name, attributes, attachedTo, children = [], body }: FlowNode): XmlElement {

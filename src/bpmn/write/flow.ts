@@ -1,6 +1,6 @@
 import type { Attributes, XmlElement } from './xml.js';
 
-/** A task, event, gateway or sub-process. */
+/** A task, event, gateway, sub-process or data object. */
 export interface FlowNode {
   id: string;
   /** The BPMN element's name, such as `serviceTask`. */
@@ -18,8 +18,8 @@ export interface FlowNode {
 
 export interface Link {
   id: string;
-  /** An association leads from a compensation event to its handler. */
-  tag: 'sequenceFlow' | 'association';
+  /** An association leads from a compensation event to its handler, a data association to a data object. */
+  tag: 'sequenceFlow' | 'association' | 'dataOutputAssociation';
   from: FlowNode;
   to: FlowNode;
   name?: string;
@@ -37,9 +37,13 @@ export interface Flow {
 
 /** Hands out readable ids that are valid in XML and unique in one document. */
 export class Ids {
-  // Readers of BPMN keep elements in plain objects, where these names are taken.
-  readonly #taken = new Set(Object.getOwnPropertyNames(Object.prototype));
+  readonly #taken: Set<string>;
   readonly #counts = new Map<string, number>();
+
+  constructor(taken: string[] = []) {
+    // Readers of BPMN keep elements in plain objects, whose inherited names are taken too.
+    this.#taken = new Set([...taken, ...Object.getOwnPropertyNames(Object.prototype)]);
+  }
 
   from(text: string): string {
     const words = text
@@ -62,7 +66,7 @@ export function connect(flow: Flow, ids: Ids, from: FlowNode, to: FlowNode, more
   return link;
 }
 
-/** Events and gateways, as opposed to activities. */
+/** Events, gateways and data objects, as opposed to activities. */
 export function isSymbol({ tag }: FlowNode): boolean {
-  return tag.endsWith('Event') || tag.endsWith('Gateway');
+  return tag.endsWith('Event') || tag.endsWith('Gateway') || tag === 'dataObjectReference';
 }

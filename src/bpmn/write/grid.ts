@@ -25,7 +25,7 @@ interface Vertex extends Cell {
   /** Without the links that close a loop. */
   next: Vertex[];
   previous: Vertex[];
-  /** The successors that may continue on its track: same band, and not by way of a boundary event. */
+  /** The successors that may continue on its track: same band, by a sequence flow of its own. */
   heirs: Set<Vertex>;
   track?: Track;
 }
@@ -79,11 +79,11 @@ function verticesOf({ nodes, links }: Flow): Map<FlowNode, Vertex> {
     const [column, line, left, right, above, below] = [0, 0, 0, 0, 0, 0];
     vertices.set(node, { node, column, line, left, right, above, below, next: [], previous: [], heirs: new Set() });
   }
-  for (const { from, to } of links) {
+  for (const { tag, from, to } of links) {
     const source = vertices.get(from.attachedTo ?? from)!;
     const target = vertices.get(to)!;
     source.next.push(target);
-    if (!from.attachedTo && from.row === to.row) source.heirs.add(target);
+    if (tag === 'sequenceFlow' && !from.attachedTo && from.row === to.row) source.heirs.add(target);
   }
   return vertices;
 }

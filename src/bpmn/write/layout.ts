@@ -65,6 +65,7 @@ function largest(cells: Cell[], measure: (node: FlowNode) => number): number {
 
 /** A task is as wide as its longest word, since modelers would break the word. */
 function naturalSize(node: FlowNode, boundaryEvents: number): Size {
+  if (node.tag === 'dataObjectReference') return { width: 36, height: 50 };
   if (isSymbol(node)) {
     const size = node.tag.endsWith('Gateway') ? 50 : eventSize;
     return { width: size, height: size };

@@ -5,16 +5,20 @@ import type { BoundPlan } from '../plan.js';
 import { writeDocument } from './document.js';
 import { connect, type Flow, type FlowNode, Ids } from './flow.js';
 
-const basisAttribute = 'tosca:basis';
+export const basisAttribute = 'topoplan:basis';
 
-/**
- * The BPMN for a step graph, with its diagram: the same bytes for the same graph.
- * `basis` is any text that tells what the plan was made for; `basisOf` reads it back.
- */
-export async function writePlan(graph: StepGraph, options: { basis?: string } = {}): Promise<string> {
+export interface WriteOptions {
+  /** Any text that tells what the plan was made for. `basisOf` reads it back. */
+  basis?: string;
+  /** The order of the diagram's rows. By default, that of their first steps. */
+  rows?: string[];
+}
+
+/** The BPMN for a step graph, with its diagram: the same bytes for the same graph. */
+export async function writePlan(graph: StepGraph, { basis, rows }: WriteOptions = {}): Promise<string> {
   const ids = new Ids();
-  const flow = flowOf(graph, ids);
-  return writeDocument({ name: graph.name, flow, attributes: { [basisAttribute]: options.basis } }, ids);
+  const flow = { ...flowOf(graph, ids), rows };
+  return writeDocument({ name: graph.name, flow, attributes: { [basisAttribute]: basis } }, ids);
 }
 
 export function basisOf({ moddleContext, processId }: BoundPlan): string | undefined {
