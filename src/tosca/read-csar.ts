@@ -62,7 +62,8 @@ async function readTopology(
 ): Promise<Topology | undefined> {
   const text = (await source.readText(entry)) ?? '';
   if (/\.xml$/i.test(entry) || text.trimStart().startsWith('<')) {
-    throw refusal('unsupported', 'TOSCA XML cannot be read yet.', { file: entry });
+    const { readXmlTopology } = await import('./xml/read-xml.js');
+    return readXmlTopology(source, entry, diagnostics);
   }
   diagnostics.error('unsupported', 'TOSCA YAML cannot be read yet.', { file: entry });
   return undefined;

@@ -1,0 +1,101 @@
+import { posix } from 'node:path';
+import { filesAt, isUrl } from '../files.js';
+import type { Artifact } from '../topology.js';
+import { demand, localName, pathOfReference, setting } from './names.js';
+import { readContent, textOf } from './properties.js';
+import type { Reading } from './reading.js';
+import { childAt, childrenAt, type XmlElement } from './xml-tree.js';
+
+const MAX_WILDCARDS = 4;
+
+/** Reads an ImplementationArtifact or a DeploymentArtifact together with the template that it refers to. */
+export function readArtifact(element: XmlElement, reading: Reading): Artifact {
+  const { types } = reading;
+  const template = types.referenced('ArtifactTemplate', element, 'artifactRef');
+  const lineage = template
+    ? types.lineage('ArtifactType', template, 'type')
+    : types.lineage('ArtifactType', element, 'artifactType');
+  const properties = { ...readContent(template, reading), ...readContent(element, reading) };
+  const references = childrenAt(template, 'ArtifactReferences', 'ArtifactReference');
+  const files = references.flatMap((reference) => filesOf(reference, reading));
+  const primary = primaryScript({ files, properties });
+  return {
+    name: setting(element, 'name') ?? setting(template, 'id') ?? localName(lineage.names[0] ?? ''),
+    types: lineage.names,
+    files: [...new Set(primary === undefined ? files : [primary, ...files])],
+    properties,
+    at: (references[0] ?? template ?? element).at,
+  };
+}
+
+/** The script that the interop convention starts. Winery's templates may carry the property with other content. */
+export function primaryScript({ files, properties }: Pick<Artifact, 'files' | 'properties'>): string | undefined {
+  const text = textOf(properties.PrimaryScript);
+  if (text === undefined || files.some((file) => file.startsWith('artifacttemplates/'))) return undefined;
+  const path = pathOfReference(text);
+  return files.includes(path) ? path : (files.find((file) => file.endsWith(`/${path}`)) ?? path);
+}
+
+/** A deployment artifact that gives each of its files a place on the host becomes one artifact for each. */
+export function readDeploymentArtifact(element: XmlElement, reading: Reading): Artifact[] {
+  const artifact = readArtifact(element, reading);
+  const context = (name: string) => element.children.flatMap((child) => childrenAt(child, name));
+  if (context('ArchiveDeploymentInformation').length > 0 || artifact.properties.PackageInformation) {
+    const message = `"${artifact.name}" expects the runtime to unpack or install it, which topoplan does not do. Do that in an install script.`;
+    reading.diagnostics.warning('artifact-not-installed', message, element.at);
+  }
+  const places = new Map(
+    context('FileDeploymentInformation').map((information) => [
+      pathOfReference(setting(information, 'fileReference') ?? ''),
+      setting(childAt(information, 'DeploymentLocation'), 'path'),
+    ]),
+  );
+  if (places.size === 0) return [artifact];
+  return artifact.files.map((file, index) => {
+    const deployPath = places.get(file);
+    const name = index === 0 ? artifact.name : `${artifact.name}-${index + 1}`;
+    return { ...artifact, name, files: [file], properties: {}, ...(deployPath && { deployPath }) };
+  });
+}
+
+/** Whether it is code that runs on a host, as opposed to a service that is called. */
+export function isScript({ types, files }: Artifact): boolean {
+  return (
+    types.some((type) => /script|shell|ansible|puppet|chef|juju|python|wheel/i.test(localName(type))) ||
+    /\.(sh|bash|py|pp|rb|ya?ml)$/i.test(files[0] ?? '')
+  );
+}
+
+function filesOf(element: XmlElement, reading: Reading): string[] {
+  const reference = demand(element, 'reference', reading.diagnostics);
+  if (reference === '') return [];
+  if (isUrl(reference)) return [reference];
+  const path = pathOfReference(reference).replace(/\/$/, '');
+  const [includes = [], excludes = []] = ['Include', 'Exclude'].map((name) =>
+    childrenAt(element, name).map((child) => demand(child, 'pattern', reading.diagnostics)),
+  );
+  if (includes.length + excludes.length === 0) return [path];
+  if ([...includes, ...excludes].some((pattern) => pattern.split(/\*+/).length > MAX_WILDCARDS + 1)) {
+    const message = `A pattern may have ${MAX_WILDCARDS} wildcards at most. Use several simpler patterns.`;
+    reading.diagnostics.error('bad-pattern', message, element.at);
+    return [];
+  }
+
+  const excluded = excludes.map(matcher);
+  const kept = (file: string) => !excluded.some((pattern) => pattern.test(posix.relative(path, file)));
+  return (includes.length > 0 ? includes : ['**']).flatMap((include) => {
+    const pattern = matcher(include);
+    const below = /[*?]/.test(include) ? filesAt(reading.files, path === '.' ? '' : path) : [];
+    const matches = below.map((file) => file.path).filter((file) => pattern.test(posix.relative(path, file)));
+    // A pattern that finds nothing stays, so that it is reported like any other absent file.
+    return (matches.length > 0 ? matches : [posix.join(path, include)]).filter(kept);
+  });
+}
+
+function matcher(pattern: string): RegExp {
+  const source = pattern.normalize().replace(/\*{2,}\/?|[*?]|[.+^${}()|[\]\\]/g, (token) => {
+    if (token.startsWith('**')) return token.endsWith('/') ? '(?:.*/)?' : '.*';
+    return token === '*' ? '[^/]*' : token === '?' ? '[^/]' : `\\${token}`;
+  });
+  return new RegExp(`^${source}$`);
+}

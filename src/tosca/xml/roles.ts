@@ -1,0 +1,57 @@
+import type { NodeRole, RelationshipRole, Role } from '../topology.js';
+
+export type End = 'source' | 'target';
+
+const LIFECYCLE = new Map<string, NodeRole>([
+  ['install', 'create'],
+  ['create', 'create'],
+  ['configure', 'configure'],
+  ['start', 'start'],
+  ['stop', 'stop'],
+  ['uninstall', 'delete'],
+  ['delete', 'delete'],
+  ['modify', 'modify'],
+]);
+
+/** These are recognised in any interface. */
+const MANAGEMENT: NodeRole[] = ['check', 'test', 'backup', 'restore', 'freeze', 'defrost'];
+
+const RELATIONSHIP: RelationshipRole[] = [
+  'pre_configure_source',
+  'pre_configure_target',
+  'post_configure_source',
+  'post_configure_target',
+  'add_target',
+  'add_source',
+  'target_changed',
+  'remove_target',
+  'remove_source',
+];
+
+export const ROLE_NAMES = [...LIFECYCLE.keys(), ...MANAGEMENT, 'connectTo', ...RELATIONSHIP];
+
+export function nodeRole(interfaceName: string, operation: string): NodeRole | undefined {
+  const name = operation.toLowerCase();
+  const inLifecycle = /lifecycle|(^|\W)standard$/i.test(interfaceName) ? LIFECYCLE.get(name) : undefined;
+  const isTest = /\/interfaces\/tests?$/.test(interfaceName);
+  return inLifecycle ?? MANAGEMENT.find((role) => role === name) ?? (isTest ? 'test' : undefined);
+}
+
+/** `end` is the side whose interfaces declare the operation. */
+export function relationshipRole(operation: string, end: End): RelationshipRole | undefined {
+  const name = operation
+    .toLowerCase()
+    .replaceAll('_', '')
+    .replace(/endpoint$/, end);
+  if (name === 'connectto' || name === 'connect') return end === 'source' ? 'add_target' : 'add_source';
+  return RELATIONSHIP.find((role) => role.replaceAll('_', '') === name);
+}
+
+/** The role that a policy means by an operation's name. */
+export function roleNamed(name: string): Role | undefined {
+  return nodeRole('lifecycle', name) ?? relationshipRole(name, 'source');
+}
+
+export function endOf(role: Role): End {
+  return /configure_target|(add|remove)_source/.test(role) ? 'target' : 'source';
+}
