@@ -13,9 +13,18 @@ export type HostAccess =
       privateKey?: string;
       privateKeyFile?: string;
       passphrase?: string;
+      /** The environment variables that hold them, read when connecting. */
+      passwordEnv?: string;
+      passphraseEnv?: string;
+      /** The agent's socket, or whether to use `$SSH_AUTH_SOCK`. By default it stands in for a missing credential. */
+      agent?: string | boolean;
+      /** For a new machine: until then (ms since 1970), failing to log in means that it is still coming up. */
+      bootingUntil?: number;
       /** Run every script as root. */
       sudo?: boolean;
     };
+
+export type SshAccess = Extract<HostAccess, { transport: 'ssh' }>;
 
 export interface HostFile {
   /** Absolute, or from the host's home. */
@@ -23,6 +32,7 @@ export interface HostFile {
   /** Of the content. A file that this host already has under that path and digest is not sent again. */
   digest: string;
   size: number;
+  executable?: boolean;
   open(): Readable;
 }
 
@@ -32,9 +42,12 @@ export interface Job {
   id: string;
   /** An earlier process may have started it. */
   resumed: boolean;
-  /** POSIX shell text, run in the host's home with `TOPOPLAN_OUTPUTS` and `TOPOPLAN_JOB` (its folder) set. */
+  /**
+   * POSIX shell text, run in the host's home with `TOPOPLAN_OUTPUTS` and `TOPOPLAN_JOB` (its folder) set.
+   * `$_tp_home` and `$_tp_path` hold the host's own `HOME` and `PATH`, which `env` may have replaced.
+   */
   command: string;
-  /** Never shown in a process list. */
+  /** Never shown in a process list. Names that a shell cannot hold are left out. */
   env: Record<string, string>;
   files: HostFile[];
   /** `if-possible`: where passwordless sudo works. */
@@ -65,6 +78,8 @@ export interface Host {
 
 /** Host keys that were accepted on first contact, as `known_hosts` lines. */
 export interface KnownHosts {
+  /** The file that holds them, for the remedy when a key has changed. */
+  readonly path?: string;
   read(): Promise<string>;
   add(line: string): Promise<void>;
 }

@@ -1,4 +1,5 @@
 import type { HostAccess } from '../hosts/host.js';
+import type { Position } from '../tosca/diagnostics.js';
 import type { CsarFiles } from '../tosca/files.js';
 import type { NodeTemplate } from '../tosca/topology.js';
 import type { Value, Values } from '../tosca/value.js';
@@ -58,6 +59,8 @@ export interface DriverContext {
   /** The data folder. */
   home: string;
   leases: Leases;
+  /** Where a setting stands in the locations file, or else where the location does. */
+  positionOf?: (key: string) => Position;
 }
 
 export interface Driver {

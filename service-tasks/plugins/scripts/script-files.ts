@@ -1,0 +1,125 @@
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import { Readable } from 'node:stream';
+import type { HostFile } from '../../../src/hosts/host.js';
+import { type CsarFile, type CsarFiles, filesAt } from '../../../src/tosca/files.js';
+import type { Artifact, Implementation } from '../../../src/tosca/topology.js';
+import type { Invocation, ReleaseFiles } from '../../plugin.js';
+
+/** A larger script is an installer with a payload, and is sent as it is. */
+const MAX_TEXT_BYTES = 4 * 1024 * 1024;
+
+export interface Script {
+  /** The words of its `#!` line. */
+  shebang: string[];
+  /** Without byte order mark and carriage returns. Absent if the file is not plain text. */
+  text?: { content: Buffer; digest: string };
+}
+
+const scripts = new WeakMap<CsarFiles, Map<string, Promise<Script>>>();
+
+/** Reads each file once, however many operations and hosts use it. */
+export function readScript(files: CsarFiles, path: string): Promise<Script> {
+  const known = scripts.get(files) ?? new Map<string, Promise<Script>>();
+  const script = known.get(path) ?? loadScript(files, path);
+  scripts.set(files, known.set(path, script));
+  return script;
+}
+
+async function loadScript(files: CsarFiles, path: string): Promise<Script> {
+  const isText = (files.get(path)?.size ?? 0) <= MAX_TEXT_BYTES;
+  let raw = '';
+  for await (const chunk of files.stream(path) as AsyncIterable<Buffer>) {
+    // Latin-1 maps bytes to characters one to one, so the script's own encoding survives.
+    raw += chunk.toString('latin1');
+    if (!isText) break;
+  }
+  const clean = raw.replace(/^\xef\xbb\xbf/, '').replaceAll('\r\n', '\n');
+  const shebang = /^#!(.*)/.exec(clean)?.[1]?.match(/\S+/g) ?? [];
+  if (!isText || clean.includes('\0')) return { shebang };
+  const content = Buffer.from(clean, 'latin1');
+  return { shebang, text: { content, digest: createHash('sha256').update(content).digest('hex') } };
+}
+
+export function hasShellExtension(path: string): boolean {
+  return /\.(ba)?sh$/i.test(path);
+}
+
+function isUrl(reference: string): boolean {
+  return /^[a-z][a-z\d+.-]*:\/\//i.test(reference);
+}
+
+/** Why an implementation's files cannot be put on a host. */
+export function fileObstacle({ artifact, dependencies }: Implementation, files: CsarFiles): string | undefined {
+  if (artifact.files.length === 0) return `The artifact "${artifact.name}" names no file.`;
+  const problems = [artifact, ...dependencies]
+    .flatMap(({ files: references }) => references)
+    .flatMap((reference) => {
+      if (isUrl(reference)) return `${reference} is a URL, and nothing is fetched. Put the file in the CSAR.`;
+      return filesAt(files, reference).length > 0
+        ? []
+        : `The CSAR has no file ${reference}. Add it, or correct the path.`;
+    });
+  return problems.length > 0 ? problems.join(' ') : undefined;
+}
+
+export function filesOf(artifact: Artifact, files: CsarFiles): CsarFile[] {
+  return artifact.files.flatMap((reference) => filesAt(files, reference));
+}
+
+export function openToscaFolder({ csar }: Invocation): string {
+  const name = csar.name.replaceAll('/', '_');
+  return name.endsWith('.csar') ? name : `${name}.csar`;
+}
+
+/** OpenTOSCA leaves a reference URL-encoded, and its scripts have those names in them. */
+export function openToscaReference(path: string): string {
+  return encodeURI(path);
+}
+
+/** Where a file of the CSAR lies on the host. */
+export function pathOnHost(invocation: Invocation, path: string): string {
+  return invocation.implementation.convention === 'opentosca'
+    ? posix.join(openToscaFolder(invocation), openToscaReference(path))
+    : posix.join(invocation.csar.folder, path);
+}
+
+/** All that an operation needs on its host. `scriptPaths` are cleaned and made executable, like any `.sh` file of it. */
+export async function filesFor(invocation: Invocation, scriptPaths: string[]): Promise<HostFile[]> {
+  const { implementation, deploymentArtifacts, attachments, csar } = invocation;
+  const placed = [...attachments];
+  for (const artifact of deploymentArtifacts) {
+    for (const reference of artifact.files) {
+      for (const file of filesAt(csar.files, reference)) {
+        const places = [pathOnHost(invocation, file.path), deployedPath(artifact, reference, file.path)];
+        for (const place of places) if (place !== undefined) placed.push(hostFile(csar.files, file, place));
+      }
+    }
+  }
+  for (const artifact of [implementation.artifact, ...implementation.dependencies]) {
+    for (const file of filesOf(artifact, csar.files)) {
+      const plain = hostFile(csar.files, file, pathOnHost(invocation, file.path));
+      const isScript = hasShellExtension(file.path) || scriptPaths.includes(file.path);
+      placed.push(isScript ? asScript(plain, await readScript(csar.files, file.path)) : plain);
+    }
+  }
+  return placed;
+}
+
+/** A deploy path names the file itself, unless it ends in a slash or the artifact is a folder or several files. */
+function deployedPath({ deployPath, files }: Artifact, reference: string, path: string): string | undefined {
+  if (!deployPath) return undefined;
+  const place = deployPath.replace(/^~(\/|$)/, './');
+  if (path !== reference) return posix.join(place, posix.relative(reference, path));
+  return place.endsWith('/') || files.length > 1 ? posix.join(place, posix.basename(path)) : posix.normalize(place);
+}
+
+function hostFile(files: ReleaseFiles, { path, size }: CsarFile, place: string): HostFile {
+  return { path: place, size, digest: files.digest(path), open: () => files.stream(path) };
+}
+
+function asScript(file: HostFile, { text }: Script): HostFile {
+  // The digest tells it from the same bytes placed without the run bit.
+  const script = { ...file, executable: true, digest: `${text?.digest ?? file.digest}+x` };
+  return text ? { ...script, size: text.content.length, open: () => Readable.from([text.content]) } : script;
+}

@@ -1,0 +1,93 @@
+import { posix } from 'node:path';
+import type { HostFile } from '../../../src/hosts/host.js';
+import { OperationError } from '../../../src/hosts/operation-error.js';
+import { isVariableName, quote } from '../../../src/hosts/shell-text.js';
+import { asText, type Values } from '../../../src/tosca/value.js';
+import type { Invocation, InvocationResult } from '../../plugin.js';
+import { filesOf, openToscaFolder, openToscaReference } from './script-files.js';
+
+export interface ScriptJob {
+  /** What the message calls it if it fails. */
+  name: string;
+  command: string;
+  files: HostFile[];
+}
+
+/** Runs a command on the operation's host, with the variables and outputs of the operation's convention. */
+export async function runScriptJob(invocation: Invocation, job: ScriptJob): Promise<InvocationResult> {
+  const { id, resumed, signal, implementation } = invocation;
+  const { host, access } = invocation.target();
+  const isOpenTosca = implementation.convention === 'opentosca';
+  const { exitStatus, outputs, stdout } = await host.run({
+    id,
+    resumed,
+    signal,
+    command: `${unsetNullInputs(invocation.inputs)}${job.command}`,
+    env: variablesFor(invocation),
+    files: job.files,
+    sudo: isOpenTosca && access.transport === 'ssh' ? 'if-possible' : undefined,
+    timeoutSeconds: implementation.timeoutSeconds,
+    onOutput: (text) => invocation.log(text),
+  });
+  if (exitStatus !== 0) {
+    throw new OperationError('script-failed', `${job.name} exited with status ${exitStatus}.`, { exitStatus });
+  }
+  const declared = new Set(invocation.operation.outputs.map(({ name }) => name));
+  const printed = isOpenTosca ? assignments(stdout.split(/\r?\n/)).filter(([name]) => declared.has(name)) : [];
+  return { outputs: Object.fromEntries([...printed, ...parseOutputs(outputs)]), stdout, exitStatus };
+}
+
+/** A shell word for a path on the host that still holds after `cd`, and whatever an input made of `HOME`. */
+export function pathWord(path: string): string {
+  return posix.isAbsolute(path) ? quote(path) : `"$_tp_home"/${quote(path)}`;
+}
+
+/**
+ * The outputs file holds the script's `name=value` lines, and between pairs of NULs the variables that were
+ * collected from it, which may span lines. The lines come last, so that they win.
+ */
+function parseOutputs(text: string): [string, string][] {
+  const pieces = text.split('\0');
+  const collected = pieces.filter((_, index) => index % 2 === 1);
+  const lines = pieces.filter((_, index) => index % 2 === 0).flatMap((piece) => piece.split(/\r?\n/));
+  return assignments([...collected, ...lines]);
+}
+
+function assignments(lines: string[]): [string, string][] {
+  return lines.flatMap((line): [string, string][] => {
+    const equals = line.indexOf('=');
+    return equals > 0 ? [[line.slice(0, equals).trim(), line.slice(equals + 1)]] : [];
+  });
+}
+
+/** The name under which a shell can read an input or set an output: `db-port` becomes `db_port`. */
+export function variableName(name: string): string {
+  return name.replace(/\W/g, '_').replace(/^(?=\d|$)/, '_');
+}
+
+function variablesFor(invocation: Invocation): Record<string, string> {
+  const inputs = Object.entries(invocation.inputs).filter(([, value]) => value !== null);
+  return Object.fromEntries([
+    ...(invocation.implementation.convention === 'opentosca' ? openToscaVariables(invocation) : []),
+    ...inputs.map(([name, value]) => [variableName(name), asText(value)]),
+    // An input whose name is legal as it stands wins over one that had to be renamed.
+    ...inputs.map(([name, value]) => [name, asText(value)]),
+    ...Object.entries(invocation.context),
+  ]) as Record<string, string>;
+}
+
+function openToscaVariables(invocation: Invocation): [string, string][] {
+  const entries = invocation.deploymentArtifacts.flatMap((artifact) =>
+    filesOf(artifact, invocation.csar.files).map(({ path }) => `${artifact.name},/${openToscaReference(path)};`),
+  );
+  const variables: [string, string][] = [['CSAR', openToscaFolder(invocation)]];
+  return entries.length > 0 ? [...variables, ['DAs', entries.join('')]] : variables;
+}
+
+/** Otherwise a variable of that name in the host's own environment would pass for the input. */
+function unsetNullInputs(inputs: Values): string {
+  const names = Object.keys(inputs).filter(
+    (name) => inputs[name] === null && isVariableName(name) && !/^(PATH|HOME|TOPOPLAN_.*|_tp_.*)$/.test(name),
+  );
+  return names.length > 0 ? `command unset ${names.join(' ')} 2>/dev/null\n` : '';
+}

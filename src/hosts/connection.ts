@@ -1,0 +1,160 @@
+import pLimit from 'p-limit';
+import type { Link } from './link.js';
+import { Session } from './session.js';
+
+const CLEAN_UP_DELAY_MS = 1000;
+const CLEAN_UP_PATIENCE_MS = 30_000;
+const FOLDERS_PER_REMOVAL = 200;
+/** sshd allows ten channels by default and frees them late. */
+const TRANSFERS_AT_ONCE = 4;
+
+/** The signal tells that nobody waits for the link any more. */
+type Dial = (signal: AbortSignal) => Promise<Link>;
+
+/** Bounds the open connections. When all places are taken, the one that has been idle longest gives way. */
+export class ConnectionPlaces {
+  readonly #idle = new Set<Connection>();
+  readonly #waiting: (() => void)[] = [];
+  #free: number;
+
+  constructor(count: number) {
+    this.#free = count;
+  }
+
+  get full(): boolean {
+    return this.#free === 0;
+  }
+
+  async take(): Promise<void> {
+    if (this.#free > 0) {
+      this.#free--;
+      return;
+    }
+    const [oldest] = this.#idle;
+    const turn = new Promise<void>((resolve) => this.#waiting.push(resolve));
+    void oldest?.close();
+    await turn;
+  }
+
+  giveBack(): void {
+    const next = this.#waiting.shift();
+    if (next) next();
+    else this.#free++;
+  }
+
+  markIdle(connection: Connection): void {
+    if (this.#waiting.length > 0) void connection.close();
+    else this.#idle.add(connection);
+  }
+
+  markBusy(connection: Connection): void {
+    this.#idle.delete(connection);
+  }
+}
+
+/** The session with one machine: made on demand, and made again after it is lost or closed. */
+export class Connection {
+  readonly name: string;
+  readonly limitTransfers = pLimit(TRANSFERS_AT_ONCE);
+  readonly #dial: Dial;
+  readonly #places: ConnectionPlaces;
+  #session: Promise<Session> | undefined;
+  #dialling = new AbortController();
+  #users = 0;
+  #litter: string[] = [];
+  #timer: NodeJS.Timeout | undefined;
+  #sweeping: Promise<unknown> = Promise.resolve();
+
+  constructor(name: string, dial: Dial, places: ConnectionPlaces) {
+    this.name = name;
+    this.#dial = dial;
+    this.#places = places;
+  }
+
+  /** Keeps the session open for the work. `signal` only ends the wait for it. */
+  async use<T>(work: (session: Session) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    signal?.throwIfAborted();
+    this.#users++;
+    this.#places.markBusy(this);
+    try {
+      return await work(await unlessAborted((this.#session ??= this.#open()), signal));
+    } finally {
+      this.#users--;
+      this.#noteIfIdle();
+    }
+  }
+
+  warmUp(): void {
+    if (this.#session || this.#places.full) return;
+    this.#session = this.#open();
+    // Whoever needs the host will meet the failure again.
+    this.#session.then(
+      () => this.#noteIfIdle(),
+      () => {},
+    );
+  }
+
+  /** Has a folder, given as a shell word, removed soon and together with others. */
+  discard(folder: string): void {
+    this.#litter.push(folder);
+    this.#timer ??= setTimeout(() => void this.sweep(), CLEAN_UP_DELAY_MS).unref();
+  }
+
+  /** Never fails: the results are stored, and an unreachable host must not hold up or fail a run. */
+  async sweep(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const removals: string[] = [];
+    while (this.#litter.length > 0) removals.push(`_tp_remove ${this.#litter.splice(-FOLDERS_PER_REMOVAL).join(' ')}`);
+    if (removals.length > 0) {
+      const removal = this.use((session) => session.finish(removals.join('; '), CLEAN_UP_PATIENCE_MS));
+      this.#sweeping = Promise.allSettled([this.#sweeping, removal]).then(() => {});
+    }
+    await this.#sweeping;
+  }
+
+  /** Leaves the session open if something is using it. */
+  async close(): Promise<void> {
+    this.#places.markBusy(this);
+    await this.sweep();
+    if (this.#users > 0) return;
+    this.#places.markBusy(this);
+    const session = this.#session;
+    this.#session = undefined;
+    this.#dialling.abort();
+    (await session?.catch(() => undefined))?.close();
+  }
+
+  #noteIfIdle(): void {
+    if (this.#users === 0 && this.#session) this.#places.markIdle(this);
+  }
+
+  #open(): Promise<Session> {
+    const release = (): void => {
+      if (this.#session === opening) {
+        this.#session = undefined;
+        this.#places.markBusy(this);
+      }
+      this.#places.giveBack();
+    };
+    const { signal } = (this.#dialling = new AbortController());
+    const opening = this.#places
+      .take()
+      .then(() => this.#dial(signal))
+      .then((link) => Session.open(link, this.name, release))
+      .catch((error: unknown) => {
+        release();
+        throw error;
+      });
+    return opening;
+  }
+}
+
+function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return promise;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener('abort', abort);
+    void promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

@@ -1,0 +1,139 @@
+import { randomBytes } from 'node:crypto';
+import { type Channel, ContactLost, type Link, lastWords } from './link.js';
+import { OperationError } from './operation-error.js';
+import { definitions, SESSION_SCRIPT } from './protocol.js';
+
+const GREETING_MS = 30_000;
+
+export interface Answer {
+  kind: string;
+  detail: string;
+  parts: Buffer[];
+}
+
+/** The answers to the requests that carry one token, in order. */
+export class Inbox {
+  readonly token: string;
+  readonly #answers: Answer[] = [];
+  #lost = false;
+  #waiter: (() => void) | undefined;
+
+  constructor(token: string) {
+    this.token = token;
+  }
+
+  /** Gives nothing if woken or out of time. Rejects with `ContactLost`. */
+  async next(milliseconds?: number): Promise<Answer | undefined> {
+    if (this.#answers.length === 0 && !this.#lost) {
+      const timer = milliseconds === undefined ? undefined : setTimeout(() => this.wake(), milliseconds);
+      await new Promise<void>((resolve) => (this.#waiter = resolve));
+      clearTimeout(timer);
+    }
+    if (this.#answers.length === 0 && this.#lost) throw new ContactLost('the connection was lost');
+    return this.#answers.shift();
+  }
+
+  wake(): void {
+    this.#waiter?.();
+  }
+
+  deliver(answer: Answer): void {
+    this.#answers.push(answer);
+    this.wake();
+  }
+
+  lose(): void {
+    this.#lost = true;
+    this.wake();
+  }
+}
+
+/** One open shell that speaks the job protocol, for any number of requests at once. */
+export class Session {
+  readonly link: Link;
+  readonly #channel: Channel;
+  readonly #part = randomBytes(12).toString('hex');
+  readonly #end = randomBytes(12).toString('hex');
+  readonly #inboxes = new Map<string, Inbox>();
+  #unread = '';
+  #tokens = 0;
+  #closed = false;
+  #onClose: (() => void) | undefined;
+
+  private constructor(link: Link, channel: Channel) {
+    this.link = link;
+    this.#channel = channel;
+    channel.stdout.on('data', (chunk: Buffer) => this.#receive(chunk));
+    void channel.ended.then(() => this.close());
+  }
+
+  /** Takes the link over. `onClose` is only for a session that did open. */
+  static async open(link: Link, hostName: string, onClose: () => void): Promise<Session> {
+    const channel = await link.open(SESSION_SCRIPT).catch((error: unknown) => {
+      link.close();
+      throw error;
+    });
+    const session = new Session(link, channel);
+    const complaint = lastWords(channel.stderr);
+    session.send(definitions(session.#part, session.#end));
+    const greeted = await session.finish(':', GREETING_MS).catch(async (error: unknown) => {
+      if ((await channel.ended) === undefined) throw error;
+      return false;
+    });
+    if (greeted && !session.#closed) {
+      session.#onClose = onClose;
+      return session;
+    }
+    session.close();
+    const said = `${session.#unread.slice(-500)} ${complaint()}`.trim();
+    throw new OperationError(
+      'unreachable',
+      `${hostName} accepted the login but did not start sh${said && ` (${said})`}. Give the account a working shell.`,
+    );
+  }
+
+  send(request: string): void {
+    if (!this.#closed) this.#channel.stdin.write(`${request}\n`);
+  }
+
+  async converse<T>(talk: (inbox: Inbox) => Promise<T>): Promise<T> {
+    const inbox = new Inbox(String(this.#tokens++));
+    this.#inboxes.set(inbox.token, inbox);
+    if (this.#closed) inbox.lose();
+    try {
+      return await talk(inbox);
+    } finally {
+      this.#inboxes.delete(inbox.token);
+    }
+  }
+
+  /** Runs a command beside the other requests, and tells whether it ended in time. */
+  finish(command: string, milliseconds: number): Promise<boolean> {
+    return this.converse(async (inbox) => {
+      this.send(`{ ${command}; _tp_tell _tp_say ${inbox.token} done; } &`);
+      return (await inbox.next(milliseconds)) !== undefined;
+    });
+  }
+
+  close(): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#channel.destroy();
+    this.link.close();
+    this.#onClose?.();
+    for (const inbox of this.#inboxes.values()) inbox.lose();
+  }
+
+  #receive(chunk: Buffer): void {
+    const answers = (this.#unread + chunk.toString('latin1')).split(this.#end);
+    this.#unread = answers.pop() ?? '';
+    for (const answer of answers) {
+      // What comes before the first part is the login shell's own talk.
+      const [, heading = '', ...parts] = answer.split(this.#part);
+      const [token = '', kind = '', ...detail] = heading.split(' ');
+      this.#inboxes
+        .get(token)
+        ?.deliver({ kind, detail: detail.join(' '), parts: parts.map((part) => Buffer.from(part, 'latin1')) });
+    }
+  }
+}

@@ -1,0 +1,43 @@
+import { chmod, mkdir, readdir, rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import type { Driver, Tenant } from './driver.js';
+import { Settings } from './settings.js';
+
+const LOOPBACK = '127.0.0.1';
+
+/** Each host is a folder on this machine. */
+export const localDriver: Driver = {
+  name: 'local',
+  create(values, context) {
+    new Settings(values, context).finish();
+    const folderOf = ({ token }: Tenant): string => {
+      if (!/^\w[\w.-]*$/.test(token)) throw new TypeError(`"${token}" is not a tenant's token`);
+      return resolve(context.home, 'hosts', token);
+    };
+    return {
+      level: 'machine',
+      local: true,
+      async obtain(tenant) {
+        const home = folderOf(tenant);
+        await mkdir(home, { recursive: true, mode: 0o700 });
+        return {
+          access: { transport: 'local', home },
+          attributes: { public_address: LOOPBACK, private_address: LOOPBACK },
+        };
+      },
+      async release(tenant) {
+        const home = folderOf(tenant);
+        const remove = (): Promise<void> => rm(home, { recursive: true, force: true, maxRetries: 3 });
+        await remove().catch(() => unlock(home).then(remove));
+      },
+    };
+  },
+};
+
+/** Some tools leave read-only folders behind, whose files cannot be removed. */
+async function unlock(folder: string): Promise<void> {
+  await chmod(folder, 0o700);
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) await unlock(join(folder, entry.name));
+  }
+}
