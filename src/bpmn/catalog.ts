@@ -86,7 +86,7 @@ export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item)
  * An operation matches by its name, else ignoring case, else by its role.
  */
 export function findOperation(
-  template: Template,
+  template: Pick<Template, 'name' | 'operations'>,
   interfaceName: string | undefined,
   name: string,
 ): { operation: Operation } | { problem: string } {
@@ -113,7 +113,7 @@ export function findOperation(
   };
 }
 
-function operationsOf(template: Template, interfaceName: string): Operation[] {
+function operationsOf(template: Pick<Template, 'operations'>, interfaceName: string): Operation[] {
   return firstMatches(template.operations, [
     (operation) => operation.interface === interfaceName,
     (operation) => fold(operation.interface) === fold(interfaceName),
