@@ -41,10 +41,9 @@ export function feelUses(expression: string, context: Values): FeelUses {
     if (node.name === 'VariableName' && node.parent?.name !== 'QualifiedName') {
       const name = textOf(node);
       const invoked = node.parent?.name === 'FunctionInvocation' && node.prevSibling === null;
-      if (outer.has(name) || name === '?') {
-        // Bound inside the expression.
-      } else if (invoked) {
-        if (feelin().evaluate(name).warnings.length > 0) uses.problem = `there is no function "${name}"`;
+      if (outer.has(name) || name === '?') return;
+      if (invoked) {
+        if (!isBuiltIn(name)) uses.problem = `there is no function "${name}"`;
       } else if (name === 'nodes') {
         uses.reads.push({ node: nameOf(stepFrom(node)), attribute: nameOf(stepFrom(stepFrom(node))) });
       } else {
@@ -62,6 +61,14 @@ export function feelUses(expression: string, context: Values): FeelUses {
   };
   visit(feelin().parseExpression(expression, context, undefined).topNode, new Set(), false, 0);
   return uses;
+}
+
+function isBuiltIn(name: string): boolean {
+  try {
+    return feelin().evaluate(name).warnings.length === 0;
+  } catch {
+    return false;
+  }
 }
 
 /** The names that a part of an expression binds for the parts after it. */

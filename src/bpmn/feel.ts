@@ -37,15 +37,19 @@ export function stripFeel(text: string): string {
  */
 export function evaluateFeel(expression: string, context: Values): Value {
   const { evaluate } = feelin();
-  let result: Feelin.EvaluationResult<unknown>;
+  let warning: Feelin.Warning | undefined;
+  let json: string | undefined;
   try {
-    result = evaluate(expression, context);
+    const result = evaluate(expression, context);
+    [warning] = result.warnings;
+    json = JSON.stringify(result.value ?? null);
   } catch (error) {
     throw new FeelError(`Cannot evaluate "${expression}": ${messageOf(error)}.`, { cause: error });
   }
-  const [warning] = result.warnings;
   if (warning) throw new FeelError(`Cannot evaluate "${expression}": ${explain(warning, expression, context)}`);
-  return JSON.parse(JSON.stringify(result.value ?? null)) as Value;
+  // A variable named like a built-in function, such as `count`, gives that function while it is unset.
+  if (json === undefined) throw new FeelError(`Cannot evaluate "${expression}": it is a function, not a value.`);
+  return JSON.parse(json) as Value;
 }
 
 /** Quotes the expression and never a value, which may be a secret. */

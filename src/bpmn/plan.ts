@@ -89,7 +89,7 @@ export interface BoundPlan {
   /** By the id of the event. */
   timers: Map<string, Timer>;
   /**
-   * The mappings of elements that are not in `tasks`, by id. A sub-process's inputs set variables as it starts.
+   * The mappings of elements that are not in `tasks`, by id. A sub-process's inputs are variables inside it.
    * Outputs are evaluated when a sub-process, user task, receive task or catch event ends, over the variables and
    * the answer's.
    */

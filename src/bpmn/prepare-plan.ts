@@ -66,7 +66,8 @@ async function bindFiles(source: PlanSource, options: PrepareOptions, diagnostic
       if (name !== '' && !sources.has(name)) sources.set(name, await options.findPlan?.(name));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      return void refuse('unknown-plan', `cannot run "${name}". ${error.message}`);
+      refuse('unknown-plan', `cannot run "${name}". ${error.message}`);
+      return undefined;
     }
     const found = sources.get(name);
     if (found && (files.size < MAX_FILES || files.has(found.file))) return load(found);

@@ -19,7 +19,9 @@ export interface ExpressionSite {
   open?: 'operation' | 'anything';
 }
 
-const LOOP_COUNTS = ['nrOfInstances', 'nrOfCompletedInstances', 'numberOfInstances', 'numberOfCompletedInstances'];
+const LOOP_COUNTS = ['numberOf', 'nrOf'].flatMap((prefix) =>
+  ['Instances', 'CompletedInstances', 'ActiveInstances'].map((count) => prefix + count),
+);
 
 export function expressionSites(process: BoundProcess): ExpressionSite[] {
   const { plan } = process;
@@ -81,6 +83,9 @@ function resultsOf(
     return { locals: [...declared, ...(isNode(template) ? attributesOf(template) : [])], open: 'operation' };
   }
   if (task?.binding.kind === 'feel') return { locals: [task.binding.variable] };
+  if (element.flowElements) {
+    return { locals: process.plan.mappings.get(idOf(element))?.inputs.map(({ name }) => name) ?? [] };
+  }
   const callee = process.calls.get(element);
   if (callee) return { locals: callee.outputs.map(({ name }) => name) };
   if (triggerOf(element) === 'error') return { locals: ['error'] };

@@ -17,7 +17,7 @@ export function checkExpressions(sites: ExpressionSite[], process: BoundProcess,
   const parsed = new Map<string, FeelUses>();
   for (const site of sites) {
     const { expression, element, locals } = site;
-    const near = compound([...locals, ...variables.loopVariables(element)]);
+    const near = compound([...locals, ...variables.localsAt(element)]);
     const names = [...everywhere, ...near].filter((name) => expression.includes(name));
     const key = [expression, ...names].join('\0');
     const uses =

@@ -8,10 +8,23 @@ import type { BpmnElement } from '../moddle.js';
 const MAX_NESTING = 50;
 
 const SUPPORTED = new Set([
-  ...['task', 'serviceTask', 'sendTask', 'scriptTask', 'userTask', 'manualTask', 'receiveTask'],
-  ...['subProcess', 'transaction', 'callActivity'],
-  ...['exclusiveGateway', 'parallelGateway', 'inclusiveGateway', 'eventBasedGateway'],
-  ...['sequenceFlow', 'dataObject', 'dataObjectReference'],
+  'task',
+  'serviceTask',
+  'sendTask',
+  'scriptTask',
+  'userTask',
+  'manualTask',
+  'receiveTask',
+  'subProcess',
+  'transaction',
+  'callActivity',
+  'exclusiveGateway',
+  'parallelGateway',
+  'inclusiveGateway',
+  'eventBasedGateway',
+  'sequenceFlow',
+  'dataObject',
+  'dataObjectReference',
 ]);
 
 const TRIGGERS: Record<string, string[]> = {
@@ -25,8 +38,14 @@ const EVENT_SUB_PROCESS_TRIGGERS = ['error', 'message', 'signal', 'timer'];
 
 /** What would run code on Camunda's engine, and here would silently do nothing. */
 const VENDOR_CODE = [
-  ...['camunda:class', 'camunda:delegateExpression', 'camunda:expression', 'camunda:connector'],
-  ...['camunda:executionListener', 'camunda:taskListener', 'zeebe:executionListeners', 'zeebe:taskListeners'],
+  'camunda:class',
+  'camunda:delegateExpression',
+  'camunda:expression',
+  'camunda:connector',
+  'camunda:executionListener',
+  'camunda:taskListener',
+  'zeebe:executionListeners',
+  'zeebe:taskListeners',
 ];
 
 /** Refuses, by name, whatever the engine does not run. */

@@ -12,7 +12,7 @@ export class Variables {
   /** Those that the user or a calling plan supplies. */
   readonly given: Set<string>;
   readonly #process: BoundProcess;
-  readonly #settings: { name: string; element: BpmnElement; phase: Phase }[] = [];
+  readonly #settings: { name: string; element: BpmnElement }[] = [];
   readonly #assigned = new Set<string>();
   #isSet: ((name: string, element: BpmnElement, phase: Phase) => boolean) | undefined;
 
@@ -21,15 +21,14 @@ export class Variables {
     this.given = new Set([...given, ...process.inputs.map(({ name }) => name)]);
     const { tasks, mappings, loops } = process.plan;
     for (const element of process.scopes.flatMap(({ nodes }) => nodes)) {
-      const set = (name: string, phase: Phase = 'end') => {
-        this.#settings.push({ name, element, phase });
+      const set = (name: string) => {
+        this.#settings.push({ name, element });
         this.#assigned.add(name);
       };
       const task = tasks.get(idOf(element));
       const mapped = mappings.get(idOf(element));
       const loop = loops.get(idOf(element));
       for (const { name } of (task ?? mapped)?.outputs ?? []) set(name);
-      if (element.flowElements) for (const { name } of mapped?.inputs ?? []) set(name, 'begin');
       if (task?.binding.kind === 'feel') set(task.binding.variable);
       if (loop?.kind === 'multi-instance' && loop.output) set(loop.output.collection);
       if (APPROVALS.has(element.$type)) set('approved');
@@ -39,7 +38,11 @@ export class Variables {
 
   /** Every name that means something at the element, whether or not it has a value by then. */
   namesAt(element: BpmnElement): string[] {
-    return [...this.loopVariables(element), ...this.given, ...this.#assigned];
+    return [...this.localsAt(element), ...this.given, ...this.#assigned];
+  }
+
+  get assigned(): string[] {
+    return [...this.#assigned];
   }
 
   isAssigned(name: string): boolean {
@@ -48,29 +51,32 @@ export class Variables {
 
   /** Whether some way to this point gives the variable a value. */
   has(name: string, element: BpmnElement, phase: Phase): boolean {
-    if (this.given.has(name) || this.loopVariables(element).includes(name)) return true;
+    if (this.given.has(name) || this.localsAt(element).includes(name)) return true;
     if (!this.#assigned.has(name)) return false;
     this.#isSet ??= this.#follow();
     return this.#isSet(name, element, phase);
   }
 
-  loopVariables(element: BpmnElement): string[] {
+  /** What the loops and the input mappings of sub-processes around the element give to it alone. */
+  localsAt(element: BpmnElement): string[] {
+    const { loops, mappings } = this.#process.plan;
     return enclosing(element).flatMap((activity) => {
-      const loop = this.#process.plan.loops.get(idOf(activity));
-      if (!loop) return [];
-      return loop.kind === 'multi-instance' && loop.elementVariable
-        ? ['loopCounter', loop.elementVariable]
-        : 'loopCounter';
+      const loop = loops.get(idOf(activity));
+      const inputs = activity === element ? [] : (mappings.get(idOf(activity))?.inputs ?? []);
+      const names = inputs.map(({ name }) => name);
+      if (loop) names.push('loopCounter');
+      if (loop?.kind === 'multi-instance' && loop.elementVariable) names.push(loop.elementVariable);
+      return names;
     });
   }
 
   #follow(): (name: string, element: BpmnElement, phase: Phase) => boolean {
     const timeline = new Timeline(this.#process.element, this.#process.scopes);
     const isSet = timeline.spread(
-      this.#settings.map(({ name, element, phase }): [string, Moment] => {
+      this.#settings.map(({ name, element }): [string, Moment] => {
         // A handler may run at any time, so what it sets counts from the beginning of its scope.
         const around = enclosing(element).findLast(isHandler)?.$parent;
-        return [name, around ? timeline.spanOf(around).begin : timeline.spanOf(element)[phase]];
+        return [name, around ? timeline.spanOf(around).begin : timeline.spanOf(element).end];
       }),
     );
     return (name, element, phase) => isSet(name, timeline.spanOf(element)[phase]);
