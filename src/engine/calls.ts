@@ -59,6 +59,10 @@ export class Calls {
     this.#overtaken.delete(call);
   }
 
+  get open(): Iterable<Call> {
+    return this.#open.values();
+  }
+
   get overtaken(): ReadonlySet<Call> {
     return this.#overtaken;
   }

@@ -37,9 +37,10 @@ interface Traversal {
 type Element = new (definition: object, context: Context) => Activity;
 type Callback = (error?: unknown, result?: boolean) => void;
 
-const stock = elements as unknown as Record<'Process' | 'ServiceTask' | 'Task', Element> & Record<string, Element> & {
-  SequenceFlow: new (definition: object, context: Context) => object;
-};
+const stock = elements as unknown as Record<'Process' | 'ServiceTask' | 'Task', Element> &
+  Record<string, Element> & {
+    SequenceFlow: new (definition: object, context: Context) => object;
+  };
 const routers = new Set(['StartEvent', 'EndEvent', 'ExclusiveGateway', 'InclusiveGateway', 'ParallelGateway']);
 const parent = { id: 'run', type: 'bpmn:Process' };
 const silent = { debug() {}, warn() {}, error() {} };
@@ -120,7 +121,13 @@ export class Embedded {
       function Service(root: Activity) {
         return { execute: (_message: unknown, finish: Step) => resolve(new Embedded(root, flows, finish)) };
       }
-      const plan = { id: 'plan', type: 'bpmn:ServiceTask', parent, Behaviour: stock.ServiceTask, behaviour: { Service } };
+      const plan = {
+        id: 'plan',
+        type: 'bpmn:ServiceTask',
+        parent,
+        Behaviour: stock.ServiceTask,
+        behaviour: { Service },
+      };
       const process = { ...parent, Behaviour: stock.Process, behaviour: { isExecutable: true } };
       const none = () => [];
       const sourceContext = {
@@ -154,7 +161,12 @@ export class Embedded {
       },
     };
     const Behaviour = passage.work ? stock.ServiceTask : (routers.has(node.type) && stock[node.type]) || stock.Task;
-    const definition = { id: this.#register(node), type: `bpmn:${node.type}`, parent, behaviour: { Service: WorkService } };
+    const definition = {
+      id: this.#register(node),
+      type: `bpmn:${node.type}`,
+      parent,
+      behaviour: { Service: WorkService },
+    };
     const activity = new Behaviour(definition, this.#root.context.clone(undefined, traversal));
     // Without a listener the engine throws when it finds no flow to take. `left` sees that from the empty list.
     if (node.outgoing.some((flow) => passage.condition(flow))) activity.on('error', () => {});
@@ -171,7 +183,15 @@ export class Embedded {
     // Each flow names a target of its own, because the engine takes only one of several flows to the same target.
     const flows = node.outgoing.map((flow, index) => {
       const flowId = `${id}f${index}`;
-      return { id: flowId, sourceId: id, targetId: flowId, isDefault: flow.isDefault, parent, flow, Behaviour: TokenFlow };
+      return {
+        id: flowId,
+        sourceId: id,
+        targetId: flowId,
+        isDefault: flow.isDefault,
+        parent,
+        flow,
+        Behaviour: TokenFlow,
+      };
     });
     this.#flows.set(id, flows);
     return id;

@@ -39,14 +39,18 @@ export function race(place: Omit<Place, 'node'>, nodes: FlowNode[], won: (node: 
 
 export function awaitApproval(place: Place, done: Step): void {
   const { node, job } = place;
-  addListener({ ...place, job: job.child() }, { kind: 'approval', name: node.label ?? node.id, passive: false }, (variables) => {
-    if (variables.approved) {
-      takeAnswer(place, variables);
-      return done();
-    }
-    place.variables.assign(variables);
-    raise(place, rejection(node));
-  });
+  addListener(
+    { ...place, job: job.child() },
+    { kind: 'approval', name: node.label ?? node.id, passive: false },
+    (variables) => {
+      if (variables.approved) {
+        takeAnswer(place, variables);
+        return done();
+      }
+      place.variables.assign(variables);
+      raise(place, rejection(node));
+    },
+  );
 }
 
 export function rejection(node: FlowNode): Failure {
@@ -62,6 +66,8 @@ export function errorEventFor(failure: Failure, events: FlowNode[]): FlowNode | 
 export function throwEvent(place: Place, done: Step): void {
   const { node, scope, job } = place;
   const { kind, name, code } = node.trigger ?? { name: '' };
+  // An end event may end its own scope, and so never see its token leave.
+  if (place.ending && node.type === 'EndEvent' && kind !== 'compensate') place.ending.state = 'done';
   switch (kind) {
     case 'error': {
       const message = `The plan ended in the error event ${describe(node)}.`;
@@ -77,10 +83,8 @@ export function throwEvent(place: Place, done: Step): void {
     case 'compensate':
       return compensate(place, done);
     case 'terminate':
-      reportDone(place);
       return scope.terminate();
     case 'cancel':
-      reportDone(place);
       return scope.cancelTransaction();
     default:
       throw unsupported(node);
@@ -93,10 +97,6 @@ export function notify(listener: Listener, variables: Values): void {
 
 export function unsupported(node: FlowNode): PlanError {
   return new PlanError('unsupported-element', `${describe(node)} cannot run here. Validate the plan.`, node.id);
-}
-
-function reportDone({ process, node }: Place): void {
-  process.run.report({ element: node.id, plan: process.planName, state: 'done' });
 }
 
 function raise({ job }: Place, failure: Failure): void {

@@ -104,8 +104,10 @@ function buildGraph(definitions: BpmnElement): Graph {
     const sources: FlowNode[] = [];
     for (const { element, node } of members) {
       if (element.attachedToRef) nodes.get(element.attachedToRef)?.boundaries.push(node);
-      else if (element.triggeredByEvent) eventSubProcesses.push(...(node.body?.starts ?? []).map((start) => ({ node, start })));
-      else if (node.incoming.length === 0 && !element.isForCompensation && node.trigger?.kind !== 'link') sources.push(node);
+      else if (element.triggeredByEvent)
+        eventSubProcesses.push(...(node.body?.starts ?? []).map((start) => ({ node, start })));
+      else if (node.incoming.length === 0 && !element.isForCompensation && node.trigger?.kind !== 'link')
+        sources.push(node);
     }
     const startEvents = sources.filter(({ type }) => type === 'StartEvent');
     return { starts: startEvents.length > 0 ? startEvents : sources, eventSubProcesses };

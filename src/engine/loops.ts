@@ -20,6 +20,7 @@ function repeatWhile(place: Place, loop: StandardLoop, work: Work, done: Step): 
   const turn = (completed: number): void => {
     const tested = condition !== undefined && (testBefore || completed > 0);
     if (completed >= maximum || (tested && !holds(place, condition, { loopCounter: completed }))) return done();
+    place.process.run.loopGuard.visit(place.node, place.job);
     runInstance(place, place.variables.with({ loopCounter: completed + 1 }), work, () => turn(completed + 1));
   };
   turn(0);
@@ -61,7 +62,7 @@ function repeatForEach(place: Place, loop: MultiInstance, work: Work, done: Step
 function runInstance(place: Place, variables: Variables, work: Work, done: Step): void {
   const job = place.job.child();
   job.next(() => {
-    place.process.run.countVisit(place.node);
+    place.process.run.loopGuard.visit(place.node, job);
     work({ ...place, job, variables }, () => {
       job.end();
       done();
@@ -76,7 +77,8 @@ function itemsOf(place: Place, { collection, cardinality }: MultiInstance): Valu
   if (typeof length !== 'number' || !Number.isInteger(length) || length < 0) {
     throw dataError(place, `"${cardinality}" must give a whole number from 0.`);
   }
-  if (length > MAX_INSTANCES) throw dataError(place, `${length} instances are more than the limit of ${MAX_INSTANCES}.`);
+  if (length > MAX_INSTANCES)
+    throw dataError(place, `${length} instances are more than the limit of ${MAX_INSTANCES}.`);
   return Array.isArray(value) ? value : Array.from({ length }, (_item, index) => index + 1);
 }
 

@@ -17,13 +17,17 @@ export function passThrough(place: Place, happened: boolean, left: (flows: Flow[
   const racing = node.type === 'EventBasedGateway';
   let winner: Flow | undefined;
   const raceTargets: Work = (_place, done) =>
-    race(place, node.outgoing.map(({ target }) => target), (target) => {
-      winner = node.outgoing.find((flow) => flow.target === target);
-      done();
-    });
+    race(
+      place,
+      node.outgoing.map(({ target }) => target),
+      (target) => {
+        winner = node.outgoing.find((flow) => flow.target === target);
+        done();
+      },
+    );
   const work = racing ? raceTargets : happened ? undefined : workOf(place);
 
-  run.countVisit(node);
+  run.loopGuard.visit(node, place.scope);
   run.engine.pass({
     node,
     work: work && ((finish) => work(place, () => job.next(finish))),

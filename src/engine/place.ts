@@ -6,6 +6,7 @@ import type { Embedded } from './embedded.js';
 import type { Container, FlowNode } from './graph.js';
 import type { History } from './history.js';
 import type { Job, Step } from './job.js';
+import type { LoopGuard } from './loop-guard.js';
 import type { Variables } from './variables.js';
 import type { Waits } from './waits.js';
 
@@ -15,14 +16,13 @@ export interface RunServices {
   calls: Calls;
   waits: Waits;
   history: History;
+  loopGuard: LoopGuard;
   /** The joins that hold a token, and how to describe each one. */
   waitingJoins: Set<{ node: FlowNode; missing(): FlowNode[] }>;
   readNode(name: string): Values | undefined;
   report(event: ElementEvent): void;
   /** A new key for a call or a wait at this node. */
   keyFor(node: FlowNode): string;
-  /** Throws when tokens go round without ever waiting for anything. */
-  countVisit(node: FlowNode): void;
 }
 
 /** One execution of a process: the run's own, or a called one. */
@@ -64,6 +64,8 @@ export interface Place {
   variables: Variables;
   /** Leaves the activity through one of its boundary events. */
   escape?(boundary: FlowNode): void;
+  /** What is reported of the element when its job ends. */
+  ending?: { state: ElementEvent['state'] };
 }
 
 /** What an element does between a token's arrival and its departure. */

@@ -49,7 +49,10 @@ export class Scope implements Surroundings {
     this.#flow.next(() => {
       for (const handler of eventSubProcesses) this.#listenFor(handler);
       this.#flow.catches = (failure) => {
-        const start = errorEventFor(failure, eventSubProcesses.map((handler) => handler.start));
+        const start = errorEventFor(
+          failure,
+          eventSubProcesses.map((handler) => handler.start),
+        );
         const handler = eventSubProcesses.find((one) => one.start === start);
         return handler && (() => this.#handle(handler, failure));
       };
@@ -80,14 +83,22 @@ export class Scope implements Surroundings {
     const { process, node, job, variables } = place;
     const cancelled = node.type === 'Transaction' ? () => leaveCancelled(place) : undefined;
     let completed = false;
-    const inner = new Scope({ process, container, variables, parent: job, cancelled, done: () => {
-      completed = true;
-      done();
-    } });
+    const inner = new Scope({
+      process,
+      container,
+      variables,
+      parent: job,
+      cancelled,
+      done: () => {
+        completed = true;
+        done();
+      },
+    });
     // What an interrupted sub-process had completed can still be compensated. A called plan undoes only itself.
     if (node.body) {
       job.onEnd(() => {
-        if (!(completed && node.handler)) this.undos.push({ activity: node, run: (under, undone) => inner.#undo(completed, under, undone) });
+        if (!(completed && node.handler))
+          this.undos.push({ activity: node, run: (under, undone) => inner.#undo(completed, under, undone) });
       });
     }
     inner.start();
@@ -178,14 +189,18 @@ export class Scope implements Surroundings {
       job.end();
       this.#count(node, -1);
     };
-    const place = { ...this.#placeIn(job), node, escape };
+    const ending: Place['ending'] = { state: 'inactive' };
+    const place = { ...this.#placeIn(job), node, escape, ending };
     job.catches = (failure) => {
       const boundary = errorEventFor(failure, node.boundaries);
-      return boundary && (() => {
-        this.#report(node.id, 'failed');
-        escape(boundary);
-        this.#setError(failure);
-      });
+      return (
+        boundary &&
+        (() => {
+          ending.state = 'failed';
+          escape(boundary);
+          this.#setError(failure);
+        })
+      );
     };
     for (const boundary of node.boundaries.filter(isListenedFor)) {
       listen({ ...place, node: boundary }, true, () => escape(boundary));
@@ -198,12 +213,11 @@ export class Scope implements Surroundings {
   }
 
   #execute(place: Place, happened: boolean, left: (flows: Flow[]) => void): void {
-    const { node, job } = place;
-    let state: ElementEvent['state'] = 'inactive';
+    const { node, job, ending = { state: 'inactive' } } = place;
     this.#report(node.id, 'active');
-    job.onEnd(() => this.#report(node.id, state));
+    job.onEnd(() => this.#report(node.id, ending.state));
     passThrough(place, happened, (flows) => {
-      state = 'done';
+      ending.state = 'done';
       job.end();
       left(flows);
     });

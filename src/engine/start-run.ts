@@ -109,6 +109,7 @@ class Run {
 
   #resume(): void {
     const { plan, inputs } = this.#request;
+    const resumed = this.#replaying;
     try {
       this.#tokens.begin(plan, inputs);
       for (const event of this.#history.events) this.#tokens.apply(event);
@@ -117,6 +118,9 @@ class Run {
       this.#replaying = false;
     }
     this.#history.commit();
+    for (const { place, overtaken } of resumed ? this.#tokens.calls.open : []) {
+      if (!overtaken) this.#report({ element: place.node.id, plan: place.process.planName, state: 'active' });
+    }
     const now = Date.now();
     const overdue = this.#tokens.waits.all.filter(({ due }) => due !== undefined && due <= now);
     for (const timer of overdue.sort((a, b) => (a.due ?? 0) - (b.due ?? 0))) this.#ring(timer);
@@ -140,6 +144,7 @@ class Run {
       throw error;
     } finally {
       if (keep) this.#history.commit(event);
+      else this.#history.discard();
     }
   }
 
@@ -175,7 +180,11 @@ class Run {
     let settle: () => void;
     try {
       const { request, controller } = call;
-      const result = await this.#request.invokeOperation({ ...request, signal: controller.signal, halted: this.#halt.signal });
+      const result = await this.#request.invokeOperation({
+        ...request,
+        signal: controller.signal,
+        halted: this.#halt.signal,
+      });
       settle = () => this.#settle(call, result);
     } catch (error) {
       settle = () => this.#abandon(error);

@@ -15,7 +15,8 @@ export function performActivity(place: Place, done: Step): void {
   const { node, scope, variables } = place;
   const { handler } = node;
   perform(place, () => {
-    if (handler) scope.undos.push({ activity: node, run: (job, undone) => scope.runHandler(handler, job, variables, undone) });
+    if (handler)
+      scope.undos.push({ activity: node, run: (job, undone) => scope.runHandler(handler, job, variables, undone) });
     done();
   });
 }
@@ -68,7 +69,9 @@ function targetOf(place: Place, binding: Extract<TaskBinding, { kind: 'operation
 function readLinks(place: Place, links: ModelLink[]): Values {
   let inputs: Values = {};
   for (const { node, attribute } of links) {
-    const values = readNode(place, node, (name) => (attribute === undefined ? name !== 'instances' : name === attribute));
+    const values = readNode(place, node, (name) =>
+      attribute === undefined ? name !== 'instances' : name === attribute,
+    );
     if (attribute !== undefined && own(values, attribute) === undefined) {
       throw dataError(place, `the node "${node}" has no value for "${attribute}" yet.`);
     }

@@ -8,14 +8,12 @@ import { mapped } from './expressions.js';
 import { describe, type FlowNode, graphOf } from './graph.js';
 import { type History, mismatch, type OutsideEvent } from './history.js';
 import { Agenda, Job, type Step } from './job.js';
+import { LoopGuard } from './loop-guard.js';
 import type { RunServices } from './place.js';
 import { PlanError } from './plan-error.js';
 import { Scope } from './scope.js';
 import { Variables } from './variables.js';
 import { Waits } from './waits.js';
-
-/** How often one outside event may bring tokens back to elements that it has taken them through already. */
-const MAX_REVISITS = 50_000;
 
 export interface TokenOptions {
   engine: Embedded;
@@ -34,20 +32,17 @@ export class Tokens {
   /** Set once the plan has ended. */
   outputs: Values | undefined;
   readonly #run: RunServices;
-  readonly #agenda: Agenda;
+  readonly #agenda = new Agenda();
   readonly #executions = new Map<number, number>();
-  readonly #visited = new Set<FlowNode>();
-  #revisits = 0;
 
   constructor(options: TokenOptions) {
-    this.#agenda = new Agenda();
     this.#run = {
       ...options,
       calls: this.calls,
       waits: this.waits,
       waitingJoins: new Set(),
       keyFor: (node) => this.#keyFor(node),
-      countVisit: (node) => this.#countVisit(node),
+      loopGuard: new LoopGuard(),
     };
   }
 
@@ -80,8 +75,7 @@ export class Tokens {
   }
 
   #move(first: Step): void {
-    this.#visited.clear();
-    this.#revisits = 0;
+    this.#run.loopGuard.reset();
     this.#agenda.push(first);
     this.#agenda.drain((step) => this.#run.history.attempt(step));
     this.calls.release();
@@ -129,13 +123,5 @@ export class Tokens {
     const count = (this.#executions.get(ordinal) ?? 0) + 1;
     this.#executions.set(ordinal, count);
     return `${ordinal}.${count}`;
-  }
-
-  #countVisit(node: FlowNode): void {
-    if (!this.#visited.has(node)) this.#visited.add(node);
-    else if (++this.#revisits > MAX_REVISITS) {
-      const message = `The plan loops through ${describe(node)} without end, and waits for nothing on the way.`;
-      throw new PlanError('endless-loop', `${message} Check the loop's condition.`, node.id);
-    }
   }
 }
