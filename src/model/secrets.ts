@@ -1,0 +1,70 @@
+import { asText, isMap, type Value, type Values } from '../tosca/value.js';
+
+export const MASK = '********';
+
+/** Shorter values are masked by name only: hiding every `1` would leave no readable log. */
+const SHORTEST_SEARCHED = 4;
+
+const SECRET_NAME = /passw(or)?d|passphrase|secret|credential|(^|_)(pass|pwd)$|token(?!s?_?(type|url|ttl))|keys?$/;
+
+export function isSecretName(name: string): boolean {
+  const words = name.replaceAll(/([a-z])([A-Z])/g, '$1_$2').toLowerCase();
+  return SECRET_NAME.test(words.replaceAll(/[-.]/g, '_')) && !/public_?keys?$/.test(words);
+}
+
+/** What describes a credential without giving it away. */
+const PUBLIC_PARTS = new Set(['user', 'protocol', 'token_type']);
+
+/** Remembers the values of secret names, and hides them wherever they turn up. */
+export class Secrets {
+  readonly #texts = new Set<string>();
+  #pattern: RegExp | undefined;
+
+  learn(values: Values): void {
+    for (const [name, value] of Object.entries(values)) this.#visit(value, isSecretName(name));
+  }
+
+  maskText(text: string): string {
+    if (this.#texts.size === 0) return text;
+    this.#pattern ??= new RegExp(
+      [...this.#texts]
+        .toSorted((a, b) => b.length - a.length)
+        .map((secret) => secret.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
+        .join('|'),
+      'g',
+    );
+    return text.replace(this.#pattern, MASK);
+  }
+
+  mask(values: Values): Values {
+    const hide = (name: string, value: Value): Value =>
+      isSecretName(name) && value !== null && value !== '' ? MASK : this.maskValue(value);
+    return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, hide(name, value)]));
+  }
+
+  maskValue(value: Value): Value {
+    if (Array.isArray(value)) return value.map((item) => this.maskValue(item));
+    if (isMap(value)) return this.mask(value);
+    const masked = this.maskText(asText(value));
+    return masked === asText(value) ? value : masked;
+  }
+
+  #visit(value: Value, secret: boolean): void {
+    if (Array.isArray(value)) for (const item of value) this.#visit(item, secret);
+    else if (isMap(value)) {
+      for (const [name, item] of Object.entries(value)) {
+        this.#visit(item, isSecretName(name) || (secret && !PUBLIC_PARTS.has(name)));
+      }
+    } else if (secret && typeof value !== 'boolean') this.#add(asText(value));
+  }
+
+  #add(text: string): void {
+    // Logs are masked line by line, and scripts print secrets inside JSON and URLs too.
+    const forms = [...text.split(/\r?\n/), JSON.stringify(text).slice(1, -1), encodeURIComponent(text.toWellFormed())];
+    for (const form of forms.map((line) => line.trim())) {
+      if (form.length < SHORTEST_SEARCHED || this.#texts.has(form)) continue;
+      this.#texts.add(form);
+      this.#pattern = undefined;
+    }
+  }
+}

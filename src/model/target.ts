@@ -1,0 +1,130 @@
+import { refusal } from '../tosca/diagnostics.js';
+import type { NodeTemplate } from '../tosca/topology.js';
+import { own } from '../tosca/value.js';
+import { replacementReasons } from './diff.js';
+import {
+  bottomOf,
+  emptyModel,
+  groupBy,
+  type Model,
+  type NodeInstance,
+  type Release,
+  required,
+  type Settings,
+} from './model.js';
+import { Hosting, type Site, sitesOf } from './placement.js';
+
+/** Keeps a typing slip, or a product of nested counts, from filling the memory. */
+export const MOST_INSTANCES = 200_000;
+
+export interface TargetRequest {
+  release: Release;
+  settings: Settings;
+  /** Its instances are kept wherever they fit. */
+  current?: Model;
+  isPlatform?: (location: string) => boolean;
+}
+
+/** The model in which the release runs completely. */
+export function targetModel({ release, settings, current, isPlatform = () => false }: TargetRequest): Model {
+  const target = emptyModel(release, settings);
+  const hosting = new Hosting(release.topology);
+  const sites = sitesOf(release.topology, hosting, settings, isPlatform);
+  const existing = groupBy(current?.nodes.values() ?? [], ({ name }) => name);
+  const built = new Map<string, NodeInstance[]>();
+
+  for (const template of hosting.order) {
+    const host = hosting.hostOf(template.name);
+    const places = required(sites, template.name).flatMap((location): Place[] => {
+      if (location !== undefined && isPlatform(location)) {
+        const copies = hosting.stackOf(template).reduce((product, node) => product * countOf(node, settings), 1);
+        return [{ location, onPlatform: true, count: copies }];
+      }
+      const count = countOf(template, settings);
+      if (!host) return [{ location, count }];
+      const hosts = required(built, host.name).filter((node) => node.location === location);
+      return hosts.map(({ id }) => ({ location, host: id, count }));
+    });
+    refuseBeyondLimit(target.nodes.size + places.reduce((sum, { count }) => sum + count, 0));
+
+    const all = existing.get(template.name) ?? [];
+    const fitting = all.filter((node) => current && !node.lost && !replacementReasons(current, node, release).length);
+    const instances = fill(template.name, release.id, places, fitting, all);
+    built.set(template.name, instances);
+    for (const instance of instances) target.nodes.set(instance.id, instance);
+  }
+  connect(target, release, built);
+  return target;
+}
+
+export function countOf(node: NodeTemplate, settings: Settings): number {
+  return own(settings.counts, node.name) ?? node.scaling?.initial ?? 1;
+}
+
+interface Place {
+  location: Site;
+  host?: string;
+  onPlatform?: boolean;
+  count: number;
+}
+
+/** Keeps the instances that are in the right place. A new one takes the slot of one that goes, else a free slot. */
+function fill(name: string, release: string, places: Place[], fitting: NodeInstance[], all: NodeInstance[]) {
+  const placeKey = ({ location, host }: Omit<Place, 'count'> | NodeInstance): string => `${location}\0${host}`;
+  const ordered = fitting.toSorted((a, b) => a.index - b.index || b.generation - a.generation);
+  const candidates = groupBy(ordered, placeKey);
+  const taken = new Set<number>();
+  const kept = places.map((place) => {
+    const keeping: NodeInstance[] = [];
+    for (const node of candidates.get(placeKey(place)) ?? []) {
+      if (keeping.length === place.count || taken.has(node.index)) continue;
+      keeping.push(node);
+      taken.add(node.index);
+    }
+    return keeping;
+  });
+
+  const generations = new Map<number, number>();
+  for (const { index, generation } of all)
+    generations.set(index, Math.max(generations.get(index) ?? 0, generation + 1));
+  const vacated = [...generations.keys()].filter((index) => !taken.has(index)).toSorted((a, b) => b - a);
+  let unused = 0;
+  const nextSlot = (): Pick<NodeInstance, 'index' | 'generation'> => {
+    while (generations.has(unused)) unused++;
+    const index = vacated.pop() ?? unused++;
+    return { index, generation: generations.get(index) ?? 0 };
+  };
+
+  return places.flatMap(({ count, ...place }, position) =>
+    Array.from({ length: count }, (_, copy): NodeInstance => {
+      const { index, generation } = kept[position]?.[copy] ?? nextSlot();
+      const id = `${name}_${index}${generation > 0 ? `g${generation}` : ''}`;
+      return { id, name, release, index, generation, ...place, state: 'started', attributes: {}, outputs: {} };
+    }),
+  );
+}
+
+/** A source is related to the instances on its own machine if there are any, else to all. */
+function connect(target: Model, release: Release, built: Map<string, NodeInstance[]>): void {
+  const machineOf = (node: NodeInstance): string => bottomOf(target, node).id;
+  for (const { name, source, target: targetName, kind } of release.topology.relationships) {
+    const all = required(built, targetName);
+    const byMachine = all.length > 1 && kind !== 'hosting' ? groupBy(all, machineOf) : undefined;
+    for (const from of required(built, source)) {
+      const host = from.host === undefined ? [] : [required(target.nodes, from.host)];
+      for (const to of kind === 'hosting' ? host : (byMachine?.get(machineOf(from)) ?? all)) {
+        const id = `${name}:${from.id}:${to.id}`;
+        const ends = { source: from.id, target: to.id };
+        const blank = { progress: {}, made: true, attributes: {}, outputs: {} };
+        target.relationships.set(id, { id, name, release: release.id, ...ends, ...blank });
+      }
+      refuseBeyondLimit(target.relationships.size);
+    }
+  }
+}
+
+function refuseBeyondLimit(instances: number): void {
+  if (instances <= MOST_INSTANCES) return;
+  const message = `This would make more than ${MOST_INSTANCES} instances of nodes or relationships. Lower the counts.`;
+  throw refusal('too-many-instances', message);
+}

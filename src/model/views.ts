@@ -1,0 +1,163 @@
+import { Refusal } from '../tosca/diagnostics.js';
+import { evaluate } from '../tosca/evaluate.js';
+import type { Expression } from '../tosca/expression.js';
+import type { HasFields, NodeView, RelationshipView, Scope } from '../tosca/topology.js';
+import { own, type Value, type Values } from '../tosca/value.js';
+import {
+  exists,
+  groupBy,
+  type Instance,
+  isNode,
+  type Model,
+  type NodeInstance,
+  nodeTemplate,
+  type RelationshipInstance,
+  relationshipTemplate,
+  releaseOf,
+  required,
+  stackOf,
+} from './model.js';
+
+export function outputsKey(interfaceName: string, operation: string): string {
+  return `${interfaceName}/${operation}`;
+}
+
+/** Null while the expression cannot be worked out, as when it cuts up an address that is not known yet. */
+export function valueSoFar(expression: Expression | undefined, scope: Scope): Value {
+  try {
+    return expression ? evaluate(expression, scope) : null;
+  } catch (error) {
+    if (error instanceof Refusal) return null;
+    throw error;
+  }
+}
+
+/** A model as expressions see it: the shape and declared values of `model`, the run-time values of `live`. */
+export class ModelView {
+  readonly model: Model;
+  readonly #live: Model;
+  readonly #nodes: Map<string, NodeInstance[]>;
+  readonly #outgoing: Map<string, RelationshipInstance[]>;
+  readonly #incoming: Map<string, RelationshipInstance[]>;
+
+  constructor(model: Model, live: Model = model) {
+    this.model = model;
+    this.#live = live;
+    this.#nodes = groupBy(model.nodes.values(), (node) => node.name);
+    this.#outgoing = groupBy(model.relationships.values(), (link) => link.source);
+    this.#incoming = groupBy(model.relationships.values(), (link) => link.target);
+  }
+
+  instances(name: string): NodeInstance[] {
+    return this.#nodes.get(name) ?? [];
+  }
+
+  outgoing(id: string): RelationshipInstance[] {
+    return this.#outgoing.get(id) ?? [];
+  }
+
+  incoming(id: string): RelationshipInstance[] {
+    return this.#incoming.get(id) ?? [];
+  }
+
+  scope(instance?: Instance): Scope {
+    return {
+      inputs: releaseOf(this.model, instance).inputs,
+      self: instance && (isNode(instance) ? this.#node(instance.id) : this.#relationship(instance)),
+      instancesOf: (name) => this.#nearest(name, instance).map(({ id }) => this.#node(id)),
+      artifactPath: (_node, artifact, location) => location ?? artifact.files[0] ?? artifact.name,
+    };
+  }
+
+  /** The declared properties, those of capabilities keyed `capability.property`. */
+  properties(instance: Instance): Values {
+    return this.#fields(instance, 'properties');
+  }
+
+  /** Everything that can be read as an attribute. */
+  attributes(instance: Instance): Values {
+    const live = this.#liveInstance(instance);
+    const declared = Object.entries(this.#fields(instance, 'attributes')).filter(([, value]) => value !== null);
+    return { ...this.properties(instance), ...Object.fromEntries(declared), ...live?.attributes };
+  }
+
+  #fields(instance: Instance, kind: keyof HasFields): Values {
+    const scope = this.scope(instance);
+    const owners: [string, HasFields][] = [];
+    if (isNode(instance)) {
+      const template = nodeTemplate(this.model, instance);
+      owners.push(['', template], ...template.capabilities.map((one): [string, HasFields] => [`${one.name}.`, one]));
+    } else owners.push(['', relationshipTemplate(this.model, instance)]);
+    const entries = owners.flatMap(([prefix, owner]) =>
+      Object.entries(owner[kind]).flatMap(([name, { value }]): [string, Value][] =>
+        value ? [[prefix + name, valueSoFar(value, scope)]] : [],
+      ),
+    );
+    return Object.fromEntries(entries);
+  }
+
+  /** The instance that belongs with `self` is on its own stack, else on that of one it is related to. */
+  #nearest(name: string, self: Instance | undefined): NodeInstance[] {
+    const all = this.instances(name);
+    if (all.length < 2) return all;
+    const ends = !self ? [] : isNode(self) ? [self.id] : [self.source, self.target];
+    const related = self && isNode(self) ? this.#newestFirst(this.outgoing(self.id)).map(({ target }) => target) : [];
+    for (const id of [...ends, ...related]) {
+      const found = stackOf(this.model, required(this.model.nodes, id)).find((node) => node.name === name);
+      if (found) return [found];
+    }
+    return all.toSorted((a, b) => this.#rank(a) - this.#rank(b));
+  }
+
+  /** While a node and its replacement both exist, the replacement counts once it runs. */
+  #rank(node: NodeInstance): number {
+    const running = this.#live.nodes.get(node.id)?.state === 'started';
+    return (running ? 0 : Number.MAX_SAFE_INTEGER / 2) + node.index + 1 / (node.generation + 2);
+  }
+
+  #newestFirst(links: RelationshipInstance[]): RelationshipInstance[] {
+    const rank = (link: RelationshipInstance): number => this.#rank(required(this.model.nodes, link.target));
+    const byTemplate = [...groupBy(links, ({ name }) => name).values()];
+    return byTemplate.flatMap((group) => group.toSorted((a, b) => rank(a) - rank(b)));
+  }
+
+  #liveInstance(instance: Instance): Instance | undefined {
+    if (!isNode(instance)) return this.#live.relationships.get(instance.id);
+    const node = this.#live.nodes.get(instance.id);
+    // What a deleted node left behind is no guide to the one that will be built in its place.
+    return this.#live === this.model || exists(node) || node?.state === 'initial' ? node : undefined;
+  }
+
+  #runTimeValues(instance: Instance): Pick<NodeView, 'id' | 'attribute' | 'outputsOf'> {
+    return {
+      id: instance.id,
+      attribute: (key) => {
+        const live = this.#liveInstance(instance);
+        return key === 'state' && live && isNode(live) ? live.state : own(live?.attributes, key);
+      },
+      outputsOf: (interfaceName, operation) =>
+        own(this.#liveInstance(instance)?.outputs, outputsKey(interfaceName, operation)),
+    };
+  }
+
+  #node(id: string): NodeView {
+    const node = required(this.model.nodes, id);
+    return {
+      ...this.#runTimeValues(node),
+      template: nodeTemplate(this.model, node),
+      index: node.index,
+      host: () => (node.host === undefined ? undefined : this.#node(node.host)),
+      outgoing: () => this.#newestFirst(this.outgoing(id)).map((link) => this.#relationship(link)),
+      incoming: () => this.incoming(id).map((link) => this.#relationship(link)),
+    };
+  }
+
+  #relationship(link: RelationshipInstance): RelationshipView {
+    return {
+      ...this.#runTimeValues(link),
+      template: relationshipTemplate(this.model, link),
+      source: () => this.#node(link.source),
+      target: () => this.#node(link.target),
+    };
+  }
+}

@@ -1,0 +1,43 @@
+import type { Model } from '../model/model.js';
+import { ModelView } from '../model/views.js';
+import { refusal } from '../tosca/diagnostics.js';
+import type { Changes, PlanOptions } from './changes.js';
+import { decideLinkRoles, linkChanges } from './link-changes.js';
+import { nodeChanges, pairReplacements } from './node-changes.js';
+import { Order } from './order.js';
+import { CycleError } from './precedence.js';
+import { addRestarts } from './restarts.js';
+import type { PlannedGraph } from './steps.js';
+
+export interface Plan extends PlannedGraph {
+  changes: Changes;
+}
+
+/** The steps that turn one model into another. Build, termination and every change are this one function. */
+export function plan(current: Model, target: Model, options: PlanOptions = {}, name = 'plan'): Plan {
+  const changes = decideChanges(current, target, options);
+  let cycle: string[] = [];
+  for (const pauseLate of [true, false]) {
+    try {
+      return { ...new Order(changes, pauseLate).steps.graph(name), changes };
+    } catch (error) {
+      if (!(error instanceof CycleError)) throw error;
+      cycle = error.keys;
+    }
+  }
+  const involved = changes.nodes.filter(({ id }) => cycle.some((key) => key.startsWith(`${id} `)));
+  const names = [...new Set(involved.map(({ node }) => node.name))].join(', ');
+  const remedy = options.strategy === 'start-first' ? 'Use the stop-first strategy' : 'Change fewer of them at once';
+  throw refusal('no-order', `No order of steps satisfies all of ${names}, which wait for each other. ${remedy}.`);
+}
+
+/** What happens to each instance, in no order yet. */
+export function decideChanges(current: Model, target: Model, options: PlanOptions = {}): Changes {
+  const [from, to] = [new ModelView(current), new ModelView(target, current)];
+  const nodes = nodeChanges(from, to);
+  const changes = { current, target, options, nodes: [...nodes.values()], links: linkChanges(from, to, nodes) };
+  pairReplacements(changes);
+  addRestarts(changes);
+  for (const link of changes.links) decideLinkRoles(link, changes);
+  return changes;
+}
