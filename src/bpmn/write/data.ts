@@ -1,5 +1,4 @@
 import { isMap, type Value } from '../../tosca/value.js';
-import { markedFeel } from '../feel.js';
 import type { Mapping, PlanValue } from '../plan.js';
 import { connect, type Flow, type FlowNode, type Ids } from './flow.js';
 import type { XmlElement } from './xml.js';
@@ -15,16 +14,18 @@ export function mappingElements(direction: 'input' | 'output', mappings: Mapping
   }));
 }
 
-/** Text stays as it is, unless a reader would take it for an expression or for nothing. */
+/** Text stays as it is, unless it would be taken for an expression or XML cannot hold it. */
 function valueText(from: PlanValue): string {
   if ('feel' in from) return `=${from.feel}`;
   const { value } = from;
-  const isPlain = typeof value === 'string' && value !== '' && value === value.trim() && !/[$#]\{|\p{Cc}/u.test(value);
-  return isPlain && markedFeel(value) === undefined ? value : `=${feelLiteral(value)}`;
+  return typeof value === 'string' && !/^=|[^\P{Cc}\n\t]/u.test(value) ? value : `=${feelLiteral(value)}`;
 }
 
 export function feelLiteral(value: Value): string {
   if (Array.isArray(value)) return `[${value.map(feelLiteral).join(', ')}]`;
+  // feelin ignores an exponent, so every digit is written.
+  if (typeof value === 'number')
+    return value.toLocaleString('en', { useGrouping: false, maximumSignificantDigits: 21 });
   if (!isMap(value)) return JSON.stringify(value);
   const entries = Object.entries(value).map(([key, item]) => `${feelLiteral(key)}: ${feelLiteral(item)}`);
   return `{${entries.join(', ')}}`;
@@ -33,7 +34,8 @@ export function feelLiteral(value: Value): string {
 /** FEEL that reads from the model, whatever characters the names hold. */
 export function attributeFeel(node: string, attribute: string): string {
   return [node, attribute].reduce(
-    (context, key) => (/^[a-z_]\w*$/i.test(key) ? `${context}.${key}` : `get value(${context}, ${feelLiteral(key)})`),
+    (context, key) =>
+      /^[a-z_][\w.-]*$/i.test(key) ? `${context}.${key}` : `get value(${context}, ${feelLiteral(key)})`,
     'nodes',
   );
 }

@@ -96,12 +96,17 @@ function diagramElements({ boxes, edges, bodies }: Layout, corner: Point, elemen
     });
     if (body) diagramElements(body, moved(box), elements);
   }
-  for (const [{ id }, points] of edges) {
-    elements.push({
-      tag: 'bpmndi:BPMNEdge',
-      attributes: { id: `${id}-di`, bpmnElement: id },
-      children: points.map((point) => ({ tag: 'di:waypoint', attributes: moved(point) })),
-    });
+  for (const [{ id, name }, points] of edges) {
+    const children: XmlElement[] = points.map((point) => ({ tag: 'di:waypoint', attributes: moved(point) }));
+    if (name) children.push(labelBefore(moved(points.at(-1)!), name));
+    elements.push({ tag: 'bpmndi:BPMNEdge', attributes: { id: `${id}-di`, bpmnElement: id }, children });
   }
   return elements;
+}
+
+/** Above the end of an edge, where the layout leaves room. The middle may be shared with other edges. */
+function labelBefore({ x, y }: Point, text: string): XmlElement {
+  const height = 14 * Math.ceil(text.length / 15);
+  const bounds = { x: x - 100, y: y - height - 6, width: 90, height };
+  return { tag: 'bpmndi:BPMNLabel', children: [{ tag: 'dc:Bounds', attributes: bounds }] };
 }
