@@ -63,7 +63,7 @@ export interface Place {
   job: Job;
   variables: Variables;
   /** Leaves the activity through one of its boundary events. */
-  escape?(boundary: FlowNode): void;
+  escape?: (boundary: FlowNode) => void;
   /** What is reported of the element when its job ends. */
   ending?: { state: ElementEvent['state'] };
 }
