@@ -1,20 +1,21 @@
-import type { Diagnostics } from '../diagnostics.js';
 import type { Operation } from '../topology.js';
-import { plainName } from './names.js';
+import { plainName, setting } from './names.js';
 import { bindToLink } from './parameters.js';
+import type { Reading } from './reading.js';
 import type { End } from './roles.js';
 import type { Stacks } from './stacks.js';
 import type { Link } from './templates.js';
+import { childrenAt } from './xml-tree.js';
 
 /** Binds a relationship's own operations, and adds the `connectTo` of its ends. Call it before binding the nodes. */
-export function completeLink(link: Link, stacks: Stacks, diagnostics: Diagnostics): void {
+export function completeLink(link: Link, stacks: Stacks, reading: Reading): void {
   const { relationship } = link;
   const operations = relationship.operations.map((operation) =>
     bindToLink(operation, link, operation.implementations[0]?.runsOn === 'target' ? 'target' : 'source', stacks),
   );
   if (relationship.types.some((type) => /^connects[-_]?to$/i.test(plainName(type)))) {
     for (const end of ['source', 'target'] as const) {
-      const connect = connectAt(end, link, stacks, diagnostics);
+      const connect = connectAt(end, link, stacks, reading);
       const rival = operations.find(({ role }) => role === connect?.role);
       if (!connect || rival?.implementations[0]) continue;
       delete rival?.role;
@@ -32,7 +33,7 @@ export function completeLink(link: Link, stacks: Stacks, diagnostics: Diagnostic
 }
 
 /** The first `connectTo` of the node at `end` that is meant for this connection and whose inputs can be found. */
-function connectAt(end: End, link: Link, stacks: Stacks, diagnostics: Diagnostics): Operation | undefined {
+function connectAt(end: End, link: Link, stacks: Stacks, { types, diagnostics }: Reading): Operation | undefined {
   const node = link[end];
   const otherTypes = link[end === 'source' ? 'target' : 'source'].types.map(plainName);
   const candidates = node.operations
@@ -54,7 +55,10 @@ function connectAt(end: End, link: Link, stacks: Stacks, diagnostics: Diagnostic
     }
     return undefined;
   }
-  const interrupts = !node.operations.some((operation) => operation.interface.endsWith('/nonInterruptive'));
+  const interrupts = !types
+    .lineageOf('NodeType', node.types[0] ?? '')
+    .elements.flatMap((type) => childrenAt(type, 'Interfaces', 'Interface'))
+    .some((declared) => setting(declared, 'name')?.endsWith('/nonInterruptive'));
   return {
     ...chosen,
     role: end === 'source' ? 'add_target' : 'add_source',

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { DefinitionsSource } from '../definitions-source.js';
 import { type Diagnostics, refusal, suggestion } from '../diagnostics.js';
 import { isUrl } from '../files.js';
-import { pathOfReference, qualified, setting, TOSCA } from './names.js';
+import { BASE, pathOfReference, qualified, setting, TOSCA } from './names.js';
 import { childrenAt, parseXml, type XmlElement } from './xml-tree.js';
 
 const SCHEMA = 'http://www.w3.org/2001/XMLSchema';
@@ -82,7 +82,8 @@ export async function loadDefinitions(
     for (const document of pending) {
       definitions.add(document);
       for (const [importer, location] of importsOf(document)) {
-        if (!isUrl(location)) await load(pathOfReference(location, posix.dirname(document.at.file)), importer);
+        if (isUrl(location)) reportRemote(location, importer, diagnostics);
+        else await load(pathOfReference(location, posix.dirname(document.at.file)), importer);
       }
     }
     pending.length = 0;
@@ -103,9 +104,19 @@ function importsOf(document: XmlElement): [XmlElement, string][] {
   });
 }
 
+function isSchema(importer: XmlElement): boolean {
+  return importer.name !== 'Import' || setting(importer, 'importType') === SCHEMA;
+}
+
+/** Schemas and the base types can be done without. */
+function reportRemote(url: string, importer: XmlElement, diagnostics: Diagnostics): void {
+  if (isSchema(importer) || setting(importer, 'namespace') === BASE) return;
+  const message = `The import ${url} is not fetched. Put a copy into the CSAR, and import that.`;
+  diagnostics.error('remote-import', message, importer.at);
+}
+
 function reportMissing(path: string, importer: XmlElement, source: DefinitionsSource, diagnostics: Diagnostics): void {
-  const isSchema = importer.name !== 'Import' || setting(importer, 'importType') === SCHEMA;
-  if (isSchema) {
+  if (isSchema(importer)) {
     const message = `The schema "${path}" is not in the CSAR, so its property defaults do not apply. Add the file.`;
     diagnostics.warning('missing-import', message, importer.at);
     return;

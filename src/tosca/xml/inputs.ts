@@ -1,4 +1,5 @@
 import type { Expression } from '../expression.js';
+import { subexpressions } from '../references.js';
 import type { NodeTemplate, Operation, Parameter, RelationshipTemplate } from '../topology.js';
 import { isAddress } from './aliases.js';
 
@@ -13,8 +14,8 @@ export function settleInputs(
   const operations = [...machines, ...components, ...relationships]
     .flatMap((template) => template.operations)
     .filter(({ role, provisions, implementations }) => role && !provisions && implementations.length > 0);
-  const inOperations = leavesOf(operations.flatMap(expressionsOf));
-  const readFields = new Set(inOperations.flatMap((leaf) => (leaf.kind === 'field' ? leaf.names : [])));
+  const inOperations = partsOf(operations.flatMap(expressionsOf));
+  const readFields = new Set(inOperations.flatMap((part) => (part.kind === 'field' ? part.names : [])));
 
   const fields = [
     ...[...components, ...components.flatMap(({ capabilities }) => capabilities), ...relationships].flatMap(
@@ -25,8 +26,8 @@ export function settleInputs(
     ),
   ];
   const needed = new Set(
-    [...inOperations, ...leavesOf(fields.flatMap(({ value }) => value ?? []))].flatMap((leaf) =>
-      leaf.kind === 'input' ? [leaf.name] : [],
+    [...inOperations, ...partsOf(fields.flatMap(({ value }) => value ?? []))].flatMap((part) =>
+      part.kind === 'input' ? [part.name] : [],
     ),
   );
   return inputs.map((input) => ({ ...input, required: needed.has(input.name) }));
@@ -39,10 +40,6 @@ function expressionsOf({ inputs, implementations }: Operation): Expression[] {
   ];
 }
 
-function leavesOf(expressions: Expression[]): Expression[] {
-  return expressions.flatMap((expression) => {
-    if (expression.kind === 'call') return leavesOf(expression.args);
-    if (expression.kind === 'list') return leavesOf(expression.items);
-    return expression.kind === 'map' ? leavesOf(expression.entries.flat()) : [expression];
-  });
+function partsOf(expressions: Expression[]): Expression[] {
+  return expressions.flatMap((expression) => [...subexpressions(expression)]);
 }

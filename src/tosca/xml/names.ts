@@ -3,6 +3,7 @@ import type { Diagnostics } from '../diagnostics.js';
 import { attribute, childAt, type XmlElement } from './xml-tree.js';
 
 export const TOSCA = 'http://docs.oasis-open.org/tosca/ns/2011/12';
+export const BASE = `${TOSCA}/ToscaBaseTypes`;
 export const WINERY = 'http://www.opentosca.org/winery/extensions/tosca/2013/02/12';
 
 /** Every qualified name is kept as `{namespace}name`. */

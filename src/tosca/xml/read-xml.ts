@@ -34,7 +34,7 @@ export async function readXmlTopology(
   const relationships = templates.links.map(({ relationship }) => relationship);
   const stacks = new Stacks(nodes, templates.links);
   settleMachines(stacks, diagnostics);
-  for (const link of templates.links) completeLink(link, stacks, diagnostics);
+  for (const link of templates.links) completeLink(link, stacks, reading);
   for (const node of nodes) node.operations = node.operations.map((operation) => bindToNode(operation, node, stacks));
 
   const boundary = childAt(serviceTemplate, 'BoundaryDefinitions');

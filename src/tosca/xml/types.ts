@@ -1,9 +1,8 @@
 import { type Diagnostics, suggestion } from '../diagnostics.js';
 import type { Definitions } from './definitions.js';
-import { demand, localName, qualified, resolveName, setting, TOSCA } from './names.js';
+import { BASE, demand, localName, qualified, resolveName, setting } from './names.js';
 import { childAt, type XmlElement } from './xml-tree.js';
 
-const BASE = `${TOSCA}/ToscaBaseTypes`;
 const MAX_ANCESTORS = 100;
 
 /** The types that definitions may use without importing them. */
