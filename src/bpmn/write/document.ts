@@ -84,24 +84,23 @@ function linkElement({ tag, id, name, from, to, condition }: Link): XmlElement {
 }
 
 /** Their ids contain a hyphen, which no other id does. */
-function diagramElements({ boxes, edges, bodies }: Layout, corner: Point, elements: XmlElement[] = []): XmlElement[] {
+function* diagramElements({ boxes, edges, bodies }: Layout, corner: Point): Generator<XmlElement> {
   const moved = ({ x, y }: Point) => ({ x: x + corner.x, y: y + corner.y });
   for (const [node, box] of boxes) {
     const body = bodies.get(node);
     const isMarkerVisible = node.tag === 'exclusiveGateway' || undefined;
-    elements.push({
+    yield {
       tag: 'bpmndi:BPMNShape',
       attributes: { id: `${node.id}-di`, bpmnElement: node.id, isExpanded: body && true, isMarkerVisible },
       children: [{ tag: 'dc:Bounds', attributes: { ...moved(box), width: box.width, height: box.height } }],
-    });
-    if (body) diagramElements(body, moved(box), elements);
+    };
+    if (body) yield* diagramElements(body, moved(box));
   }
   for (const [{ id, name }, points] of edges) {
     const children: XmlElement[] = points.map((point) => ({ tag: 'di:waypoint', attributes: moved(point) }));
     if (name) children.push(labelBefore(moved(points.at(-1)!), name));
-    elements.push({ tag: 'bpmndi:BPMNEdge', attributes: { id: `${id}-di`, bpmnElement: id }, children });
+    yield { tag: 'bpmndi:BPMNEdge', attributes: { id: `${id}-di`, bpmnElement: id }, children };
   }
-  return elements;
 }
 
 /** Above the end of an edge, where the layout leaves room. The middle may be shared with other edges. */
