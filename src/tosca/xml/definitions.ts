@@ -54,7 +54,8 @@ export async function loadDefinitions(
   entry: string,
   diagnostics: Diagnostics,
 ): Promise<{ root: XmlElement; definitions: Definitions } | undefined> {
-  const root = parseXml((await source.readText(entry)) ?? '', entry);
+  const spent = { elements: 0 };
+  const root = parseXml((await source.readText(entry)) ?? '', entry, spent);
   if (root.name !== 'Definitions' || root.namespace !== TOSCA) {
     const message = `This is not TOSCA 1.0 XML: its root must be <Definitions> in the namespace ${TOSCA}.`;
     throw refusal('not-tosca', message, root.at);
@@ -71,7 +72,7 @@ export async function loadDefinitions(
     }
     try {
       const text = await source.readText(path);
-      if (text !== undefined) pending.push(parseXml(text, path));
+      if (text !== undefined) pending.push(parseXml(text, path, spent));
       else if (importer) reportMissing(path, importer, source, diagnostics);
     } catch (error) {
       diagnostics.addRefusal(error);

@@ -2,6 +2,7 @@ import { SaxesParser, type SaxesTagNS } from 'saxes';
 import { type Position, refusal } from '../diagnostics.js';
 
 const MAX_DEPTH = 200;
+const MAX_ELEMENTS = 1_000_000;
 
 export interface XmlName {
   /** Empty if there is none. */
@@ -26,8 +27,11 @@ export interface XmlElement extends XmlName {
   at: Required<Position>;
 }
 
-/** Gives the root element. Throws a Refusal that points into `file` if the text is not well-formed XML. */
-export function parseXml(text: string, file: string): XmlElement {
+/**
+ * Gives the root element. Throws a Refusal that points into `file` if the text is not well-formed XML. Documents
+ * that are kept together pass the same `spent`, so that the limit on elements holds for their sum.
+ */
+export function parseXml(text: string, file: string, spent: { elements: number } = { elements: 0 }): XmlElement {
   const parser = new SaxesParser({ xmlns: true });
   const positionOf = positionFinder(text, file);
   const open: XmlElement[] = [];
@@ -53,6 +57,14 @@ export function parseXml(text: string, file: string): XmlElement {
     const parent = open.at(-1);
     // An attribute value cannot hold "<", so the nearest one opens this tag.
     const element = elementOf(tag, parent, positionOf(text.lastIndexOf('<', parser.position - 1)));
+    // An element that declares a namespace holds a copy of all in scope, and ten weigh about as much as it does.
+    spent.elements += element.prefixes === parent?.prefixes ? 1 : 1 + element.prefixes.size / 10;
+    if (spent.elements > MAX_ELEMENTS) {
+      throw refuse(
+        'too-large',
+        `The XML has more than the ${MAX_ELEMENTS} elements that can be read. Make it smaller.`,
+      );
+    }
     parent?.children.push(element);
     root ??= element;
     open.push(element);

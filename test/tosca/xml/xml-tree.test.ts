@@ -18,3 +18,9 @@ test.each([
     expect.objectContaining({ diagnostics: [expect.objectContaining({ code, file: 'f' })] }),
   );
 });
+
+test('the limit on elements spans documents', () => {
+  const spent = { elements: 999_997 };
+  expect(parseXml('<a><b/></a>', 'f', spent).name).toBe('a');
+  expect(() => parseXml('<a><b/></a>', 'g', spent)).toThrow('more than the 1000000 elements');
+});
