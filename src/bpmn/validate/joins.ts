@@ -10,6 +10,8 @@ interface Parting {
   flows: [number, number];
   /** Whether a token at the split is bound to reach both, as long as nothing fails. */
   certain: boolean;
+  /** Whether each flow is reached by one way out of the split alone. */
+  apart: boolean;
 }
 
 /** Finds parallel joins that can never fire, and parallel flows that merge with no join. */
@@ -23,11 +25,11 @@ export function checkJoins(scope: Scope, { file, plan }: BoundProcess): void {
   for (const merge of merges) {
     const node = graph.at(merge);
     if (node.$type === 'bpmn:ParallelGateway' || node.$type === 'bpmn:InclusiveGateway') continue;
-    const parallel = tokens.partings(merge).filter(({ split }) => tokens.forks(split));
+    const partings = tokens.partings(merge);
+    const parallel = partings.filter(({ split }) => tokens.forks(split));
+    if (parallel.length > 0 || partings.some(({ apart }) => !apart)) crowded.push(merge);
     const parting = parallel.find(({ certain }) => certain) ?? parallel[0];
-    if (!parting) continue;
-    crowded.push(merge);
-    if (node.$type === 'bpmn:ExclusiveGateway' || node.$type === 'bpmn:EndEvent') continue;
+    if (!parting || node.$type === 'bpmn:ExclusiveGateway' || node.$type === 'bpmn:EndEvent') continue;
     const merged = `Parallel flows from the ${describe(graph.at(parting.split))} merge into the ${describe(node)}`;
     if (parting.certain) {
       file.error('implicit-merge', `${merged}, which would run once for each. Put a parallel gateway before it.`, node);
@@ -53,6 +55,7 @@ export function checkJoins(scope: Scope, { file, plan }: BoundProcess): void {
 class TokenGraph {
   readonly graph: Graph<BpmnElement>;
   readonly #conditions: Map<string, string>;
+  readonly #forks: boolean[] = [];
   readonly #dominator: (vertex: number) => number;
 
   constructor(scope: Scope, conditions: Map<string, string>) {
@@ -65,6 +68,10 @@ class TokenGraph {
 
   /** Whether the vertex can send out several tokens for one. */
   forks(vertex: number): boolean {
+    return (this.#forks[vertex] ??= this.#hasConcurrentWays(vertex));
+  }
+
+  #hasConcurrentWays(vertex: number): boolean {
     const ways = this.graph.successors(vertex).map((next) => this.graph.at(next));
     if (ways.length < 2) return false;
     const node = this.graph.at(vertex);
@@ -84,7 +91,7 @@ class TokenGraph {
   /** Climbs the dominator tree from each incoming flow, until it meets the climb from another. */
   partings(merge: number): Parting[] {
     const top = this.#dominator(merge);
-    const visits = new Map<number, { flow: number; certain: boolean }>();
+    const visits = new Map<number, { flow: number; certain: boolean; apart: boolean }>();
     const partings: Parting[] = [];
     for (const flow of this.graph.predecessors(merge).filter((before) => !this.#dominates(merge, before))) {
       let certain = true;
@@ -92,9 +99,15 @@ class TokenGraph {
         const parent = this.#dominator(vertex);
         certain &&= this.#follows(vertex, parent);
         const earlier = visits.get(parent);
-        if (!earlier?.certain) visits.set(parent, { flow, certain });
+        const apart = this.graph.predecessors(vertex).length === 1;
+        if (!earlier?.certain) visits.set(parent, { flow, certain, apart });
         if (earlier) {
-          partings.push({ split: parent, flows: [earlier.flow, flow], certain: certain && earlier.certain });
+          partings.push({
+            split: parent,
+            flows: [earlier.flow, flow],
+            certain: certain && earlier.certain,
+            apart: apart && earlier.apart,
+          });
           break;
         }
         vertex = parent;
@@ -126,8 +139,9 @@ class TokenGraph {
   }
 
   /** Whether the split takes one way only, and none of its ways leads to both flows. */
-  excludes({ split, flows }: Parting): boolean {
+  excludes({ split, flows, apart }: Parting): boolean {
     if (this.forks(split)) return false;
+    if (apart) return true;
     const [one, other] = flows.map((flow) => {
       const before = new Set([flow]);
       for (const vertex of before) {
