@@ -10,7 +10,7 @@ export function fold(name: string): string {
 }
 
 /** Each suggestion compares every name, so a plan full of unknown names gets only this many. */
-const MAX_SUGGESTIONS = 100;
+export const MAX_SUGGESTIONS = 100;
 
 /** The nodes and relationships that a plan may name. */
 export class Catalog {

@@ -8,7 +8,7 @@ export function localName({ $type }: BpmnElement): string {
 }
 
 /** Such as `service task`. */
-export function kindOf(element: BpmnElement): string {
+function kindOf(element: BpmnElement): string {
   return localName(element).replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
 }
 

@@ -1,5 +1,5 @@
-import { feelin } from './feel.js';
 import type { Values } from '../tosca/value.js';
+import { feelin } from './feel.js';
 
 type SyntaxNode = ReturnType<ReturnType<typeof feelin>['parseExpression']>['topNode'];
 
@@ -32,8 +32,17 @@ export function feelUses(expression: string, context: Values): FeelUses {
   if (expression === '') return { ...uses, problem: 'it is empty' };
   if (expression.length > MAX_LENGTH) return { ...uses, problem: `it is longer than ${MAX_LENGTH} characters` };
   const textOf = ({ from, to }: SyntaxNode) => expression.slice(from, to).replace(/\s+/g, ' ');
-  const stepFrom = (node: SyntaxNode | null) => (node?.parent?.name === 'PathExpression' ? node.parent : null);
-  const nameOf = (step: SyntaxNode | null) => (step?.lastChild ? textOf(step.lastChild) : undefined);
+  /** The `.key` or `get value(..., "key")` that is applied to a value. */
+  const stepFrom = (value: SyntaxNode | undefined): { key: string; result: SyntaxNode } | undefined => {
+    const { parent, nextSibling } = value ?? {};
+    if (parent?.name === 'PathExpression' && parent.lastChild) return { key: textOf(parent.lastChild), result: parent };
+    const call = parent?.name === 'PositionalParameters' ? parent.parent : undefined;
+    if (!call?.firstChild || textOf(call.firstChild) !== 'get value' || nextSibling?.name !== 'StringLiteral') {
+      return undefined;
+    }
+    const key = expression.slice(nextSibling.from + 1, nextSibling.to - 1);
+    return key.includes('\\') ? undefined : { key, result: call };
+  };
 
   const visit = (node: SyntaxNode, outer: ReadonlySet<string>, uncertain: boolean, depth: number): void => {
     uses.problem ??= depth > MAX_DEPTH ? `it is nested more than ${MAX_DEPTH} deep` : syntaxProblem(node, expression);
@@ -45,7 +54,8 @@ export function feelUses(expression: string, context: Values): FeelUses {
       if (invoked) {
         if (!isBuiltIn(name)) uses.problem = `there is no function "${name}"`;
       } else if (name === 'nodes') {
-        uses.reads.push({ node: nameOf(stepFrom(node)), attribute: nameOf(stepFrom(stepFrom(node))) });
+        const step = stepFrom(node);
+        uses.reads.push({ node: step?.key, attribute: stepFrom(step?.result)?.key });
       } else {
         uses.names.push({ name, uncertain });
       }

@@ -58,7 +58,7 @@ function checkNames(
     } else {
       const hint = process.catalog.node(name)
         ? ` Write "nodes.${name}" to read the node.`
-        : suggestion(name, [...locals, ...variables.namesAt(element)]) || ' Declare it as an input of the plan.';
+        : variables.suggest(name, element, locals) || ' Declare it as an input of the plan.';
       process.file.error('unknown-variable', `${subject} reads the unknown variable "${name}".${hint}`, element);
     }
   }

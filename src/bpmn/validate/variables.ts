@@ -1,4 +1,6 @@
+import { suggestion } from '../../tosca/diagnostics.js';
 import type { BoundProcess } from '../bind/processes.js';
+import { MAX_SUGGESTIONS } from '../catalog.js';
 import { idOf, isHandler, triggerOf } from '../elements.js';
 import type { BpmnElement } from '../moddle.js';
 import { type Moment, Timeline } from './timeline.js';
@@ -14,6 +16,7 @@ export class Variables {
   readonly #process: BoundProcess;
   readonly #settings: { name: string; element: BpmnElement }[] = [];
   readonly #assigned = new Set<string>();
+  #suggested = 0;
   #isSet: ((name: string, element: BpmnElement, phase: Phase) => boolean) | undefined;
 
   constructor(process: BoundProcess, given: string[]) {
@@ -43,6 +46,10 @@ export class Variables {
 
   get assigned(): string[] {
     return [...this.#assigned];
+  }
+
+  suggest(name: string, element: BpmnElement, locals: string[]): string {
+    return this.#suggested++ < MAX_SUGGESTIONS ? suggestion(name, [...locals, ...this.namesAt(element)]) : '';
   }
 
   isAssigned(name: string): boolean {

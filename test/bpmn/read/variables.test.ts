@@ -38,6 +38,7 @@ describe('expressions', () => {
     ['result = 1', 'unknown-variable', '"result"'],
     ['nodes.dbb.port = 1', 'unknown-node', 'Did you mean "db"?'],
     ['nodes.db.rnus = 1', 'unknown-attribute', 'Did you mean "runs"?'],
+    ['get value(get value(nodes, "db"), "rnus")', 'unknown-attribute', 'Did you mean "runs"?'],
     ['${size == 1}', 'bad-expression', 'compares with ='],
     ['size > 1 && true', 'bad-expression', '"and"'],
     ['size >', 'bad-expression', 'ends too early'],
@@ -50,7 +51,7 @@ describe('expressions', () => {
   });
 
   it('notes the nodes that an expression reads', async () => {
-    const expression = 'nodes.web-1.runs > nodes.db.runs';
+    const expression = 'nodes.web-1.runs > get value(nodes, "db").runs';
     expect((await bound(condition(expression))).nodesRead).toEqual(new Map([[expression, ['web-1', 'db']]]));
   });
 });
