@@ -1,0 +1,100 @@
+import { type Instance, instancesOf, isNode, type Model, type Release, type Settings } from '../model/model.js';
+import { refusal, suggestion } from '../tosca/diagnostics.js';
+import { type Ownership, ownershipOf } from './claims.js';
+import { loadReleases } from './releases.js';
+import type { Tables } from './schema.js';
+import type { Store } from './store.js';
+
+export interface ApplicationRecord {
+  release: string;
+  /** The CSAR's name, kept here so that listing reads no release. */
+  csar: string;
+  settings: Settings;
+  /** Counts the times that a run took hold of it, so a change made for an older state can be told. */
+  revision: number;
+  /** How many runs it has had. */
+  runs: number;
+  lastRun: string;
+  /** The last run that aimed at another model, as opposed to calling operations. */
+  lastChange: string;
+}
+
+export interface Application extends ApplicationRecord {
+  id: string;
+  name: string;
+  createdAt: string;
+  removed: boolean;
+  owner: Ownership | undefined;
+}
+
+function fromRow({ vault }: Store, row: Tables['applications']): Application {
+  const { id, name, created_at: createdAt } = row;
+  const record = vault.open<ApplicationRecord>(row.record);
+  return { ...record, id, name, createdAt, removed: row.live_name === null, owner: ownershipOf(row) };
+}
+
+export async function listApplications(store: Store): Promise<Application[]> {
+  const query = store.db.selectFrom('applications').selectAll().where('live_name', '>', '').orderBy('live_name');
+  return (await query.execute()).map((row) => fromRow(store, row));
+}
+
+/** The newest application of that name, which may have been removed. */
+export async function findApplication(store: Store, name: string): Promise<Application | undefined> {
+  const query = store.db.selectFrom('applications').selectAll().where('name', '=', name);
+  const row = await query.orderBy('created_at', 'desc').limit(1).executeTakeFirst();
+  return row && fromRow(store, row);
+}
+
+export async function applicationById(store: Store, id: string): Promise<Application> {
+  return fromRow(
+    store,
+    await store.db.selectFrom('applications').selectAll().where('id', '=', id).executeTakeFirstOrThrow(),
+  );
+}
+
+export async function getApplication(store: Store, name: string, { orRemoved = false } = {}): Promise<Application> {
+  const application = await findApplication(store, name);
+  if (application && (orRemoved || !application.removed)) return application;
+  if (application) throw refusal('unknown-application', `"${name}" has been undeployed. Deploy it again first.`);
+  const names = (await listApplications(store)).map((other) => other.name);
+  const hint = names.length > 0 ? suggestion(name, names) : ' Nothing is deployed yet.';
+  throw refusal('unknown-application', `There is no application "${name}".${hint}`);
+}
+
+export async function loadModel(store: Store, application: Application): Promise<Model> {
+  const query = store.db.selectFrom('instances').select('data').where('application_id', '=', application.id);
+  const instances = (await query.orderBy('position').execute()).map(({ data }) => store.vault.open<Instance>(data));
+  return restoreModel(store, application.id, {
+    release: application.release,
+    settings: application.settings,
+    instances,
+  });
+}
+
+/** A model as JSON, without its releases. */
+export interface ModelSnapshot {
+  release: string;
+  settings: Settings;
+  instances: Instance[];
+}
+
+export function snapshotOf(model: Model): ModelSnapshot {
+  return { release: model.release, settings: model.settings, instances: instancesOf(model) };
+}
+
+/** Releases in `known` are shared, not read again. */
+export async function restoreModel(
+  store: Store,
+  application: string,
+  { release, settings, instances }: ModelSnapshot,
+  known?: Map<string, Release>,
+): Promise<Model> {
+  const ids = [release, ...instances.map((instance) => instance.release)];
+  const releases = await loadReleases(store, application, ids, new Map(known));
+  const model: Model = { release, settings, releases, nodes: new Map(), relationships: new Map() };
+  for (const instance of instances) {
+    if (isNode(instance)) model.nodes.set(instance.id, instance);
+    else model.relationships.set(instance.id, instance);
+  }
+  return model;
+}

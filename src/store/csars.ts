@@ -1,0 +1,64 @@
+import { refusal } from '../tosca/diagnostics.js';
+import type { CsarFile, CsarFiles } from '../tosca/files.js';
+import type { Topology } from '../tosca/topology.js';
+import { ChunkWriter, deleteChunks, readChunks } from './chunks.js';
+import { now, type Store } from './store.js';
+
+interface Manifest {
+  topology: Topology;
+  files: CsarFile[];
+  digests: Record<string, string>;
+}
+
+export interface StoredCsar {
+  id: string;
+  name: string;
+  topology: Topology;
+  /** The SHA-256 of each file, by path. */
+  digests: Record<string, string>;
+  files: CsarFiles;
+}
+
+/** Copies a CSAR into the store, so that the application outlives the user's folder. */
+export async function saveCsar(store: Store, { id, name, topology, digests, files }: StoredCsar): Promise<void> {
+  const manifest: Manifest = { topology, digests, files: files.list.map(({ path, size }) => ({ path, size })) };
+  const row = { id, name, created_at: now(), manifest: store.vault.seal(manifest) };
+  await store.db.insertInto('csars').values(row).execute();
+  const chunks = new ChunkWriter(store, id);
+  for (const { path } of files.list) {
+    const { digest } = await chunks.add(path, files.stream(path));
+    if (digest !== digests[path]) throw refusal('csar-changed', `"${path}" changed while it was read. Try again.`);
+  }
+  await chunks.flush();
+}
+
+export async function loadCsar(store: Store, id: string): Promise<StoredCsar> {
+  const row = await store.db.selectFrom('csars').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+  const { topology, digests, files: list } = store.vault.open<Manifest>(row.manifest);
+  const byPath = new Map(list.map((file) => [file.path, file]));
+  const files: CsarFiles = {
+    list,
+    get: (path) => byPath.get(path),
+    stream: (path) => readChunks(store, id, path, byPath.get(path)?.size ?? Number.POSITIVE_INFINITY),
+  };
+  return { id, name: row.name, topology, digests, files };
+}
+
+/** One that is younger may still be on its way into a release. */
+const ORPHAN_AGE_MS = 24 * 3_600_000;
+
+/** Deletes those of `candidates` that no release uses, and any that a crash left behind. */
+export async function deleteUnusedCsars(store: Store, candidates: string[]): Promise<void> {
+  const { db } = store;
+  const old = new Date(Date.now() - ORPHAN_AGE_MS).toISOString();
+  const unused = await db
+    .selectFrom('csars')
+    .select('id')
+    .where((row) => row.or([row('created_at', '<', old), ...candidates.map((id) => row('id', '=', id))]))
+    .where('id', 'not in', db.selectFrom('releases').select('csar_id'))
+    .execute();
+  for (const { id } of unused) {
+    await deleteChunks(store, id);
+    await db.deleteFrom('csars').where('id', '=', id).execute();
+  }
+}

@@ -1,0 +1,220 @@
+import { type Instance, instancesOf, type Model } from '../model/model.js';
+import type { Application, ApplicationRecord } from './applications.js';
+import { CLAIM_MS, holdClaim, ownerColumns } from './claims.js';
+import type { InvocationRow, RunRow } from './runs.js';
+import type { Tables } from './schema.js';
+import { explainStoreError } from './sqlite.js';
+import { inBatches, inTransaction, type Store } from './store.js';
+
+/** How long a write that nobody waits for may be held back, to share a commit with the next. */
+const LINGER_MS = 50;
+
+type Work = (store: Store) => Promise<unknown>;
+
+/**
+ * All that the owner of an application writes. Writes are collected and committed together, in order, each
+ * commit under the claim. So waiting for one intent also makes everything before it durable.
+ */
+export class Writer {
+  readonly #store: Store;
+  readonly #application: string;
+  readonly #owner: string;
+  readonly #renewal: NodeJS.Timeout;
+  /** The JSON of each stored instance. */
+  readonly #stored = new Map<string, string>();
+  #nextPosition = 0;
+
+  readonly #work: Work[] = [];
+  readonly #instances = new Set<Instance>();
+  readonly #invocations = new Map<InvocationRow, string>();
+  readonly #appended = new Map<string, { table: 'journal' | 'events'; run: string; last: number; items: unknown[] }>();
+
+  #committing: Promise<void> = Promise.resolve();
+  #next: Promise<void> | undefined;
+  #linger: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  /** The claim is taken already, unless `create` follows. `model` is what the store holds. */
+  constructor(store: Store, application: string, owner: string, model?: Model) {
+    this.#store = store;
+    this.#application = application;
+    this.#owner = owner;
+    this.#renewal = setInterval(() => this.#flushSoon(), CLAIM_MS / 4).unref();
+    if (!model) return;
+    for (const instance of instancesOf(model)) this.#stored.set(instance.id, JSON.stringify(instance));
+    this.defer(async ({ db }) => {
+      const query = db.selectFrom('instances').where('application_id', '=', application);
+      const { last } = await query.select((row) => row.fn.max('position').as('last')).executeTakeFirstOrThrow();
+      this.#nextPosition = (last ?? -1) + 1;
+    });
+  }
+
+  /** Runs inside the next commit. */
+  defer(work: Work): void {
+    this.#work.push(work);
+    this.#flushSoon();
+  }
+
+  create({ name, createdAt }: Pick<Application, 'name' | 'createdAt'>, record: ApplicationRecord): void {
+    const row = { id: this.#application, name, live_name: name, created_at: createdAt, ...ownerColumns(this.#owner) };
+    this.defer(({ db, vault }) =>
+      db
+        .insertInto('applications')
+        .values({ ...row, record: vault.seal(record) })
+        .execute(),
+    );
+  }
+
+  saveApplication(record: ApplicationRecord, removed = false): void {
+    const change = { record: this.#store.vault.seal(record), ...(removed && { live_name: null }) };
+    this.defer(({ db }) => db.updateTable('applications').set(change).where('id', '=', this.#application).execute());
+  }
+
+  saveInstances(instances: Iterable<Instance>): void {
+    for (const instance of instances) this.#instances.add(instance);
+    this.#flushSoon();
+  }
+
+  /** Makes the stored instances those of the model. */
+  saveModel(model: Model): void {
+    const isGone = (id: string): boolean => !model.nodes.has(id) && !model.relationships.has(id);
+    const gone = [...this.#stored.keys()].filter(isGone);
+    for (const id of gone) this.#stored.delete(id);
+    for (const instance of this.#instances) if (isGone(instance.id)) this.#instances.delete(instance);
+    for (const ids of inBatches(gone)) {
+      this.defer(({ db }) =>
+        db.deleteFrom('instances').where('application_id', '=', this.#application).where('id', 'in', ids).execute(),
+      );
+    }
+    this.saveInstances(instancesOf(model));
+  }
+
+  saveRun(run: RunRow): void {
+    const changing = { status: run.status, record: this.#store.vault.seal(run) };
+    const row = { id: run.id, application_id: run.application, number: run.number, ...changing };
+    this.defer(({ db }) =>
+      db
+        .insertInto('runs')
+        .values(row)
+        .onConflict((conflict) => conflict.column('id').doUpdateSet(changing))
+        .execute(),
+    );
+  }
+
+  saveInvocation(run: string, invocation: InvocationRow): void {
+    this.#invocations.set(invocation, run);
+    this.#flushSoon();
+  }
+
+  /** Positions count from 1 within a run and table. */
+  append(table: 'journal' | 'events', run: string, position: number, item: unknown): void {
+    const row = this.#appended.get(table + run) ?? { table, run, last: position, items: [] };
+    row.last = position;
+    row.items.push(item);
+    this.#appended.set(table + run, row);
+    this.#flushSoon();
+  }
+
+  /** Resolves once everything so far is durable. After one failure, every later call fails too. */
+  flush(): Promise<void> {
+    this.#next ??= this.#committing.then(async () => {
+      // Lets the other operations that became ready in this turn join the commit.
+      await new Promise((resolve) => setImmediate(resolve));
+      this.#next = undefined;
+      await this.#commit();
+    });
+    this.#committing = this.#next;
+    return this.#next;
+  }
+
+  /** Commits what is left and gives up the claim. */
+  async close(): Promise<void> {
+    clearInterval(this.#renewal);
+    clearTimeout(this.#linger);
+    if (this.#closed) return;
+    this.#closed = true;
+    await this.flush().catch(async (error: unknown) => {
+      await holdClaim(this.#store, this.#application, this.#owner, false).catch(() => undefined);
+      throw error;
+    });
+  }
+
+  #flushSoon(): void {
+    if (this.#closed) return;
+    // A failure is not lost here: it meets whoever waits next.
+    this.#linger ??= setTimeout(() => void this.flush().catch(() => undefined), LINGER_MS);
+  }
+
+  async #commit(): Promise<void> {
+    clearTimeout(this.#linger);
+    this.#linger = undefined;
+    // Everything is encoded before the first wait, so a commit holds the state of one moment.
+    const work = [...this.#work.splice(0), this.#takeInstances(), this.#takeInvocations(), this.#takeAppended()];
+    const keepClaim = !this.#closed;
+    await inTransaction(this.#store, async (store) => {
+      for (const step of work) await step(store);
+      await holdClaim(store, this.#application, this.#owner, keepClaim);
+    }).catch((error: unknown) => {
+      throw explainStoreError(error);
+    });
+  }
+
+  #takeInstances(): Work {
+    const changed = [...this.#instances].flatMap((instance) => {
+      const json = JSON.stringify(instance);
+      if (this.#stored.get(instance.id) === json) return [];
+      this.#stored.set(instance.id, json);
+      return [{ id: instance.id, data: this.#store.vault.sealBytes(Buffer.from(json)) }];
+    });
+    this.#instances.clear();
+    return async ({ db }) => {
+      for (const batch of inBatches(changed)) {
+        // A row keeps the position of its first write, and with it a host stays ahead of its guests.
+        const rows = batch.map((row) => ({
+          ...row,
+          application_id: this.#application,
+          position: this.#nextPosition++,
+        }));
+        await db
+          .insertInto('instances')
+          .values(rows)
+          .onConflict((on) =>
+            on.columns(['application_id', 'id']).doUpdateSet((row) => ({ data: row.ref('excluded.data') })),
+          )
+          .execute();
+      }
+    };
+  }
+
+  #takeInvocations(): Work {
+    const rows = [...this.#invocations].map(([invocation, run]): Tables['invocations'] => {
+      const { number, status } = invocation;
+      return { run_id: run, number, status, record: this.#store.vault.seal(invocation) };
+    });
+    this.#invocations.clear();
+    return async ({ db }) => {
+      for (const batch of inBatches(rows)) {
+        await db
+          .insertInto('invocations')
+          .values(batch)
+          .onConflict((on) =>
+            on
+              .columns(['run_id', 'number'])
+              .doUpdateSet((row) => ({ status: row.ref('excluded.status'), record: row.ref('excluded.record') })),
+          )
+          .execute();
+      }
+    };
+  }
+
+  #takeAppended(): Work {
+    const rows = [...this.#appended.values()].map(({ table, run, last, items }) => ({
+      table,
+      row: { run_id: run, position: last, items: this.#store.vault.seal(items) },
+    }));
+    this.#appended.clear();
+    return async ({ db }) => {
+      for (const { table, row } of rows) await db.insertInto(table).values(row).execute();
+    };
+  }
+}
