@@ -2,7 +2,7 @@ import { messageOf } from '../tosca/diagnostics.js';
 import { asText, type Values } from '../tosca/value.js';
 import { compensate } from './compensation.js';
 import type { Failure } from './contract.js';
-import { dataError, mapped, valueOf } from './expressions.js';
+import { dataError, mapOutputs, valueOf } from './expressions.js';
 import { describe, type FlowNode } from './graph.js';
 import type { Step } from './job.js';
 import type { Place } from './place.js';
@@ -107,7 +107,7 @@ function raise({ job }: Place, failure: Failure): void {
 
 function takeAnswer(place: Place, variables: Values): void {
   place.variables.assign(variables);
-  place.variables.assign(mapped(place, place.process.plan.mappings.get(place.node.id)?.outputs));
+  mapOutputs(place);
 }
 
 function addListener(place: Place, what: Omit<Listener, 'key' | 'place' | 'fire'>, fire: Listener['fire']): void {
@@ -137,6 +137,7 @@ function listenToTimer(place: Place, passive: boolean, happened: Step): void {
     addListener({ ...place, job }, { kind: 'timer', name: node.label ?? node.id, due, passive }, () => {
       job.end();
       if (!node.interrupts) arm(left - 1, due);
+      mapOutputs(place);
       happened();
     });
   };

@@ -4,6 +4,7 @@ import { asText, isMap, own, type Value, type Values } from '../tosca/value.js';
 import { describe, type FlowNode } from './graph.js';
 import type { Place } from './place.js';
 import { DataError } from './plan-error.js';
+import type { Variables } from './variables.js';
 
 /** An expression needs only this much of a place. */
 type Site = Pick<Place, 'process' | 'variables'> & { node: Pick<FlowNode, 'id' | 'label'> };
@@ -48,6 +49,16 @@ export function valueOf(site: Site, from: PlanValue, extra?: Values): Value {
 
 export function mapped(site: Site, mappings: Mapping[] | undefined, extra?: Values): Values {
   return Object.fromEntries((mappings ?? []).map(({ name, from }) => [name, valueOf(site, from, extra)]));
+}
+
+/** Applies the output mappings of an element that is not a bound task. A sub-process's see the variables `inside`. */
+export function mapOutputs(site: Site, inside = site.variables): void {
+  site.variables.assign(mapped({ ...site, variables: inside }, site.process.plan.mappings.get(site.node.id)?.outputs));
+}
+
+/** The variables inside a sub-process: its input mappings hide those outside. */
+export function variablesInside(site: Site): Variables {
+  return site.variables.with(mapped(site, site.process.plan.mappings.get(site.node.id)?.inputs));
 }
 
 /** A selector gives a number, text, or an item of `nodes.NAME.instances`. */

@@ -1,5 +1,8 @@
+import { fold } from '../bpmn/catalog.js';
+import { childOf, idOf, labelOf, textOf, triggerName, triggerOf } from '../bpmn/elements.js';
 import type { BpmnElement, ModdleContext } from '../bpmn/moddle.js';
 import type { BoundPlan } from '../bpmn/plan.js';
+import { isLink, scopesOf } from '../bpmn/scope.js';
 
 /** What an event, or a receive task, catches or throws. */
 export interface Trigger {
@@ -17,7 +20,7 @@ export interface FlowNode {
   /** Without its prefix, such as `ServiceTask`. */
   type: string;
   label?: string;
-  /** Its place among the flow nodes of its file. */
+  /** Its place among the flow nodes of its file. Keys are made of it, so stored runs depend on the order. */
   ordinal: number;
   incoming: Flow[];
   outgoing: Flow[];
@@ -42,25 +45,26 @@ export interface Flow {
 
 export interface EventSubProcess {
   node: FlowNode;
+  body: Container;
   start: FlowNode;
 }
 
 /** The content of a process or a sub-process. */
 export interface Container {
-  /** The start events or, without any, the nodes that no flow leads to. */
+  /** The start event or, without one, the nodes that no flow leads to. */
   starts: FlowNode[];
   eventSubProcesses: EventSubProcess[];
 }
 
 export interface Graph {
-  processes: Map<string, Container>;
-  /** The messages and signals that the file itself throws. */
+  processes: Map<string, Container | undefined>;
+  /** The messages and signals that the file itself throws, by their folded names. */
   thrown: Set<string>;
 }
 
 const graphs = new WeakMap<BoundPlan, Graph>();
 
-/** Indexes a plan by its flows' ends: `incoming` and `outgoing` children are optional in BPMN. */
+/** The plan must have passed `preparePlan`. */
 export function graphOf(plan: BoundPlan): Graph {
   let graph = graphs.get(plan);
   if (!graph) graphs.set(plan, (graph = buildGraph((plan.moddleContext as ModdleContext).rootElement)));
@@ -77,85 +81,67 @@ export function describe({ id, label }: Pick<FlowNode, 'id' | 'label'>): string 
 }
 
 function buildGraph(definitions: BpmnElement): Graph {
+  const roots = definitions.rootElements ?? [];
+  const processes = roots.filter(({ $type }) => $type === 'bpmn:Process');
+  const scopes = processes.flatMap(scopesOf);
   const nodes = new Map<BpmnElement | undefined, FlowNode>();
-  const associations: BpmnElement[] = [];
-  const graph: Graph = { processes: new Map(), thrown: new Set() };
+  for (const element of scopes.flatMap((scope) => scope.nodes)) nodes.set(element, newNode(element, nodes.size));
+  const nodeOf = (element: BpmnElement) => nodes.get(element) as FlowNode;
 
-  function readContainer(parent: BpmnElement): Container {
-    const elements = (parent.flowElements ?? []).filter((element) => element.$instanceOf('bpmn:FlowNode'));
-    const members = elements.map((element) => {
-      const node = newNode(element, nodes.size);
-      nodes.set(element, node);
-      if (element.$instanceOf('bpmn:SubProcess')) node.body = readContainer(element);
-      if (node.trigger && throwsEvent(node)) graph.thrown.add(node.trigger.name);
-      return { element, node };
-    });
-    for (const element of parent.flowElements ?? []) {
-      const [source, target] = [nodes.get(element.sourceRef), nodes.get(element.targetRef)];
-      if (!source || !target) continue;
-      const flow = { id: element.id ?? '', source, target, isDefault: element.sourceRef?.default === element };
+  const containers = new Map<BpmnElement, Container>();
+  for (const scope of scopes.toReversed()) {
+    for (const element of scope.flows) {
+      const [source, target] = [nodeOf(element.sourceRef), nodeOf(element.targetRef)];
+      const flow = { id: idOf(element), source, target, isDefault: element.sourceRef.default === element };
       source.outgoing.push(flow);
       target.incoming.push(flow);
     }
-    for (const artifact of parent.artifacts ?? []) associations.push(artifact);
-    connectLinks(members.map(({ node }) => node));
-
     const eventSubProcesses: EventSubProcess[] = [];
-    const sources: FlowNode[] = [];
-    for (const { element, node } of members) {
-      if (element.attachedToRef) nodes.get(element.attachedToRef)?.boundaries.push(node);
-      else if (element.triggeredByEvent)
-        eventSubProcesses.push(...(node.body?.starts ?? []).map((start) => ({ node, start })));
-      else if (node.incoming.length === 0 && !element.isForCompensation && node.trigger?.kind !== 'link')
-        sources.push(node);
+    for (const element of scope.nodes) {
+      const node = nodeOf(element);
+      const body = (node.body = containers.get(element));
+      const start = body?.starts[0];
+      if (element.triggeredByEvent && body && start) eventSubProcesses.push({ node, body, start });
+      if (isLink(element, 'bpmn:IntermediateThrowEvent')) node.link = nodes.get(scope.next(element)[0]);
+      nodes.get(element.attachedToRef)?.boundaries.push(node);
     }
-    const startEvents = sources.filter(({ type }) => type === 'StartEvent');
-    return { starts: startEvents.length > 0 ? startEvents : sources, eventSubProcesses };
+    containers.set(scope.element, { starts: scope.starts.map(nodeOf), eventSubProcesses });
   }
 
-  for (const root of definitions.rootElements ?? []) {
-    if (root.$type === 'bpmn:Process') graph.processes.set(root.id ?? '', readContainer(root));
-    // A modeler files the associations of a pool under the collaboration.
-    else for (const artifact of root.artifacts ?? []) associations.push(artifact);
+  // A modeler may file an association under the collaboration.
+  for (const { sourceRef, targetRef } of [...roots, ...containers.keys()].flatMap(({ artifacts = [] }) => artifacts)) {
+    const activity = nodes.get(sourceRef)?.trigger?.kind === 'compensate' && nodes.get(sourceRef?.attachedToRef);
+    if (activity && targetRef?.isForCompensation) activity.handler = nodes.get(targetRef);
   }
-  for (const { sourceRef, targetRef } of associations) {
-    const [activity, handler] = [nodes.get(sourceRef?.attachedToRef), nodes.get(targetRef)];
-    if (activity && handler && nodes.get(sourceRef)?.trigger?.kind === 'compensate') activity.handler = handler;
-  }
-  return graph;
+  return {
+    processes: new Map(processes.map((process) => [idOf(process), containers.get(process)])),
+    thrown: new Set([...nodes.values()].filter(throwsEvent).map(({ trigger }) => fold(trigger?.name ?? ''))),
+  };
 }
 
 function newNode(element: BpmnElement, ordinal: number): FlowNode {
-  const id = element.id ?? '';
-  const label = element.name?.replace(/\s+/g, ' ').trim() || undefined;
   return {
-    id,
+    id: idOf(element),
     type: element.$type.slice('bpmn:'.length),
-    label,
+    label: labelOf(element) || undefined,
     ordinal,
     incoming: [],
     outgoing: [],
     boundaries: [],
-    trigger: triggerOf(element, label ?? id),
+    trigger: readTrigger(element),
     interrupts: element.cancelActivity !== false && element.isInterrupting !== false,
   };
 }
 
-function triggerOf(element: BpmnElement, label: string): Trigger | undefined {
-  const receives = element.$type === 'bpmn:ReceiveTask';
-  const definition = receives ? element : element.eventDefinitions?.[0];
-  if (!definition) return undefined;
-  const referred = (definition.messageRef ?? definition.signalRef ?? definition.errorRef) as BpmnElement | undefined;
+function readTrigger(element: BpmnElement): Trigger | undefined {
+  const kind = element.$type === 'bpmn:ReceiveTask' ? 'message' : triggerOf(element);
+  if (kind === 'none') return undefined;
+  const definition = element.eventDefinitions?.[0];
+  const error = childOf(definition, 'errorRef');
   return {
-    kind: receives ? 'message' : definition.$type.slice('bpmn:'.length, -'EventDefinition'.length).toLowerCase(),
-    name: referred?.name || (!receives && definition.name) || label,
-    code: (referred?.errorCode as string | undefined) || undefined,
-    activity: (definition.activityRef as BpmnElement | undefined)?.id,
+    kind,
+    name: textOf(error, 'name') ?? (triggerName(element) || idOf(element)),
+    code: textOf(error, 'errorCode'),
+    activity: childOf(definition, 'activityRef')?.id,
   };
-}
-
-function connectLinks(nodes: FlowNode[]): void {
-  const links = nodes.filter(({ trigger }) => trigger?.kind === 'link');
-  const targets = new Map(links.filter((node) => !throwsEvent(node)).map((node) => [node.trigger?.name, node]));
-  for (const node of links.filter(throwsEvent)) node.link = targets.get(node.trigger?.name);
 }

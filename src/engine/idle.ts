@@ -1,3 +1,4 @@
+import { fold } from '../bpmn/catalog.js';
 import type { RunOutcome } from './contract.js';
 import { graphOf } from './graph.js';
 import type { Tokens } from './tokens.js';
@@ -22,5 +23,5 @@ export function idleOutcome(tokens: Tokens): RunOutcome | undefined {
 
 function needsAnswer({ kind, name, passive, place }: Listener): boolean {
   if (passive || kind === 'timer') return false;
-  return kind === 'approval' || !graphOf(place.process.plan).thrown.has(name);
+  return kind === 'approval' || !graphOf(place.process.plan).thrown.has(fold(name));
 }

@@ -1,9 +1,9 @@
 import { isListenedFor, race, throwEvent, unsupported } from './events.js';
-import { dataError, holds } from './expressions.js';
-import { type Flow, throwsEvent } from './graph.js';
+import { dataError, holds, mapOutputs } from './expressions.js';
+import { type Flow, type FlowNode, throwsEvent } from './graph.js';
 import { repeat } from './loops.js';
 import type { Place, Work } from './place.js';
-import { performActivity } from './tasks.js';
+import { completeActivity, performActivity } from './tasks.js';
 
 const gateways = new Set(['ExclusiveGateway', 'InclusiveGateway', 'ParallelGateway']);
 
@@ -25,15 +25,16 @@ export function passThrough(place: Place, happened: boolean, left: (flows: Flow[
         done();
       },
     );
-  const work = racing ? raceTargets : happened ? undefined : workOf(place);
+  const work = racing ? raceTargets : workOf(node, happened);
 
   run.loopGuard.visit(node, place.scope);
+  if (mapsAtOnce(node)) mapOutputs(place);
   run.engine.pass({
     node,
     work: work && ((finish) => work(place, () => job.next(finish))),
     condition(flow) {
       if (racing) return () => flow === winner;
-      const condition = node.type === 'ParallelGateway' ? undefined : plan.conditions.get(flow.id);
+      const condition = plan.conditions.get(flow.id);
       return condition === undefined ? undefined : () => holds(place, condition);
     },
     left(flows) {
@@ -43,7 +44,13 @@ export function passThrough(place: Place, happened: boolean, left: (flows: Flow[
   });
 }
 
-function workOf({ node }: Place): Work | undefined {
+/** Activities, and events that wait, apply their mappings when they have a result. */
+function mapsAtOnce(node: FlowNode): boolean {
+  return node.type.endsWith('Gateway') || throwsEvent(node) || (node.type.endsWith('Event') && !isListenedFor(node));
+}
+
+function workOf(node: FlowNode, happened: boolean): Work | undefined {
+  if (happened) return node.handler && completeActivity;
   if (gateways.has(node.type) || node.type === 'StartEvent') return undefined;
   if (!node.type.endsWith('Event')) return (place, done) => repeat(place, performActivity, done);
   if (!node.trigger || node.link) return undefined;

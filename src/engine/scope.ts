@@ -1,6 +1,7 @@
 import { undoAll } from './compensation.js';
 import type { ElementEvent, Failure } from './contract.js';
 import { errorEventFor, isListenedFor, listen, race } from './events.js';
+import { mapOutputs, variablesInside } from './expressions.js';
 import { type Container, describe, type EventSubProcess, type Flow, type FlowNode } from './graph.js';
 import type { Job, Step } from './job.js';
 import { isJoin, Join } from './join.js';
@@ -58,8 +59,7 @@ export class Scope implements Surroundings {
       };
       const immediate = from ? [from] : starts.filter((node) => node.type !== 'StartEvent' || !node.trigger);
       for (const node of immediate) this.#send(node);
-      if (starts.length === 0) this.#complete(this.#options.done);
-      else if (immediate.length === 0) race(this.#placeIn(this.#flow), starts, (node) => this.#send(node));
+      if (immediate.length === 0) race(this.#placeIn(this.#flow), starts, (node) => this.#send(node));
     });
   }
 
@@ -69,7 +69,6 @@ export class Scope implements Surroundings {
 
   cancelTransaction(): void {
     const { cancelled } = this.#options;
-    if (this.host) return this.host.cancelTransaction();
     if (!cancelled) throw new PlanError('unsupported-element', 'A cancel event can only end a transaction.');
     this.#flow.end();
     undoAll(this.undos, this.#job, () => this.#complete(cancelled));
@@ -97,17 +96,11 @@ export class Scope implements Surroundings {
     // What an interrupted sub-process had completed can still be compensated. A called plan undoes only itself.
     if (node.body) {
       job.onEnd(() => {
-        if (!(completed && node.handler))
-          this.undos.push({ activity: node, run: (under, undone) => inner.#undo(completed, under, undone) });
+        if (inner.undos.length > 0 && !(completed && node.handler))
+          this.undos.push({ activity: node, run: (under, undone) => undoAll(inner.undos, under, undone) });
       });
     }
     inner.start();
-  }
-
-  #undo(completed: boolean, parent: Job, done: Step): void {
-    const own = this.#options.container.eventSubProcesses.find(({ start }) => start.trigger?.kind === 'compensate');
-    if (own && completed) this.#runEventSubProcess(own, parent, done);
-    else undoAll(this.undos, parent, done);
   }
 
   #placeIn(job: Job): Omit<Place, 'node'> {
@@ -213,14 +206,18 @@ export class Scope implements Surroundings {
   }
 
   #execute(place: Place, happened: boolean, left: (flows: Flow[]) => void): void {
-    const { node, job, ending = { state: 'inactive' } } = place;
-    this.#report(node.id, 'active');
-    job.onEnd(() => this.#report(node.id, ending.state));
+    const ending = this.#reportLife(place);
     passThrough(place, happened, (flows) => {
       ending.state = 'done';
-      job.end();
+      place.job.end();
       left(flows);
     });
+  }
+
+  #reportLife({ node, job, ending = { state: 'inactive' } }: Place): NonNullable<Place['ending']> {
+    this.#report(node.id, 'active');
+    job.onEnd(() => this.#report(node.id, ending.state));
+    return ending;
   }
 
   #setError({ code, message }: Failure): void {
@@ -242,15 +239,18 @@ export class Scope implements Surroundings {
     this.#runEventSubProcess(handler, this.#job, () => this.terminate());
   }
 
-  #runEventSubProcess({ node, start }: EventSubProcess, parent: Job, then: Step): void {
-    const { process, variables } = this.#options;
-    const container = node.body ?? { starts: [], eventSubProcesses: [] };
+  #runEventSubProcess({ node, body, start }: EventSubProcess, parent: Job, then: Step): void {
+    const job = parent.child();
+    const place = { ...this.#placeIn(job), node };
+    const variables = variablesInside(place);
+    const ending = this.#reportLife(place);
     const done = (): void => {
-      this.#report(node.id, 'done');
+      mapOutputs(place, variables);
+      ending.state = 'done';
+      job.end();
       then();
     };
-    this.#report(node.id, 'active');
-    new Scope({ process, variables, container, parent, host: this, done }).start(start);
+    new Scope({ process: place.process, variables, container: body, parent: job, host: this, done }).start(start);
   }
 }
 

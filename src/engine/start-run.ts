@@ -200,7 +200,11 @@ class Run {
       return this.#fail({ ...result.failure, element }, process.planName);
     }
     if (call.overtaken) return this.#deliver({ kind: 'overtaken', key, element });
-    if (result.status === 'done') return this.#deliver({ kind: 'result', key, element, outputs: result.outputs });
+    if (result.status === 'done') {
+      // Outputs that no mapping can read would only make the journal larger, and may be secrets.
+      const outputs = process.plan.tasks.get(element)?.outputs.length ? result.outputs : {};
+      return this.#deliver({ kind: 'result', key, element, outputs });
+    }
     if (result.status === 'failed') {
       return this.#deliver({ kind: 'error', key, element, code: result.failure.code, message: result.failure.message });
     }

@@ -1,7 +1,7 @@
-import type { BoundTask, ModelLink, TaskBinding } from '../bpmn/plan.js';
+import type { BoundTask, TaskBinding } from '../bpmn/plan.js';
 import { own, type Values } from '../tosca/value.js';
 import { awaitApproval, race, unsupported } from './events.js';
-import { dataError, evaluate, instanceOf, mapped, readNode } from './expressions.js';
+import { dataError, evaluate, instanceOf, mapOutputs, mapped, readNode, variablesInside } from './expressions.js';
 import { describe, graphOf } from './graph.js';
 import type { Step } from './job.js';
 import type { Place } from './place.js';
@@ -10,28 +10,29 @@ import { Variables } from './variables.js';
 
 const MAX_CALL_DEPTH = 32;
 
-/** Executes an activity once, and notes how to compensate that. */
+/** Executes an activity once. */
 export function performActivity(place: Place, done: Step): void {
-  const { node, scope, variables } = place;
+  perform(place, () => completeActivity(place, done));
+}
+
+/** Notes how to compensate what the activity did. */
+export function completeActivity({ node, scope, variables }: Place, done: Step): void {
   const { handler } = node;
-  perform(place, () => {
-    if (handler)
-      scope.undos.push({ activity: node, run: (job, undone) => scope.runHandler(handler, job, variables, undone) });
-    done();
-  });
+  if (handler)
+    scope.undos.push({ activity: node, run: (job, undone) => scope.runHandler(handler, job, variables, undone) });
+  done();
 }
 
 function perform(place: Place, done: Step): void {
-  const { node, process, variables } = place;
+  const { node, process } = place;
   const task = process.plan.tasks.get(node.id);
   if (task) return performTask(place, task, done);
   if (node.type === 'UserTask' || node.type === 'ManualTask') return awaitApproval(place, done);
   if (node.type === 'ReceiveTask') return race(place, [node], done);
   if (!node.body) throw unsupported(node);
-  const mappings = process.plan.mappings.get(node.id);
-  const inside = { ...place, variables: variables.with(mapped(place, mappings?.inputs)) };
-  place.scope.runInside(inside, node.body, () => {
-    variables.assign(mapped(inside, mappings?.outputs));
+  const variables = variablesInside(place);
+  place.scope.runInside({ ...place, variables }, node.body, () => {
+    mapOutputs(place, variables);
     done();
   });
 }
@@ -39,7 +40,7 @@ function perform(place: Place, done: Step): void {
 function performTask(place: Place, task: BoundTask, done: Step): void {
   const { node, process, variables } = place;
   const { binding, writes } = task;
-  const inputs = { ...readLinks(place, task.reads), ...mapped(place, task.inputs) };
+  const inputs = { ...readLinks(place, task), ...mapped(place, task.inputs) };
   const finish = (outputs: Values): void => {
     variables.assign(mapped(place, task.outputs, outputs));
     done();
@@ -48,12 +49,7 @@ function performTask(place: Place, task: BoundTask, done: Step): void {
     variables.set(binding.variable, evaluate(place, binding.expression, inputs));
     return finish({});
   }
-  if (binding.kind === 'call') {
-    return callPlan(place, binding.plan, inputs, (outputs) => {
-      if (task.outputs.length === 0) variables.assign(outputs);
-      finish(outputs);
-    });
-  }
+  if (binding.kind === 'call') return callPlan(place, binding.plan, inputs, finish);
   const request = { element: node.id, ...targetOf(place, binding), inputs, writes };
   process.run.calls.add(place, { key: process.run.keyFor(node), ...request }, finish);
 }
@@ -65,13 +61,12 @@ function targetOf(place: Place, binding: Extract<TaskBinding, { kind: 'operation
   return { ref: { target: node, ...selected, operation: place.node.id }, script: { language, source } };
 }
 
-/** A link to a whole node gives all of its attributes. */
-function readLinks(place: Place, links: ModelLink[]): Values {
+/** A link to a whole node gives all of its attributes, but no operation gets the list of its instances unasked. */
+function readLinks(place: Place, { reads, binding }: BoundTask): Values {
   let inputs: Values = {};
-  for (const { node, attribute } of links) {
-    const values = readNode(place, node, (name) =>
-      attribute === undefined ? name !== 'instances' : name === attribute,
-    );
+  for (const { node, attribute } of reads) {
+    const whole = (name: string) => name !== 'instances' || binding.kind === 'feel';
+    const values = readNode(place, node, (name) => (attribute === undefined ? whole(name) : name === attribute));
     if (attribute !== undefined && own(values, attribute) === undefined) {
       throw dataError(place, `the node "${node}" has no value for "${attribute}" yet.`);
     }

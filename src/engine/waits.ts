@@ -1,3 +1,4 @@
+import { fold } from '../bpmn/catalog.js';
 import { refusal } from '../tosca/diagnostics.js';
 import type { Values } from '../tosca/value.js';
 import type { Wait } from './contract.js';
@@ -16,19 +17,22 @@ export interface Listener {
   fire(variables: Values): void;
 }
 
-const normal = (text: string): string => text.replace(/\s+/g, ' ').trim().toLowerCase();
-
 /** What the plan listens for, the oldest first. A listener lasts as long as its job. */
 export class Waits {
   readonly #listeners = new Map<string, Listener>();
+  readonly #shown = new Map<string, Wait>();
   /** Counts the changes. */
   version = 0;
 
   add(listener: Listener): void {
-    this.#listeners.set(listener.key, listener);
+    const { key, kind, name, due, place } = listener;
+    const time = due !== undefined && { due: new Date(due).toISOString() };
+    this.#listeners.set(key, listener);
+    this.#shown.set(key, { kind, element: place.node.id, name, ...time });
     this.version++;
-    listener.place.job.onEnd(() => {
-      this.#listeners.delete(listener.key);
+    place.job.onEnd(() => {
+      this.#listeners.delete(key);
+      this.#shown.delete(key);
       this.version++;
     });
   }
@@ -42,18 +46,13 @@ export class Waits {
   }
 
   get list(): Wait[] {
-    return this.all.map(({ kind, name, due, place }) => ({
-      kind,
-      element: place.node.id,
-      name,
-      ...(due !== undefined && { due: new Date(due).toISOString() }),
-    }));
+    return [...this.#shown.values()];
   }
 
   /** A signal reaches every listener. A message reaches one, and a token that waits for it comes first. */
   receivers(name: string, kinds: string[] = ['message', 'signal']): Listener[] {
-    const wanted = normal(name);
-    const named = this.all.filter((listener) => kinds.includes(listener.kind) && normal(listener.name) === wanted);
+    const wanted = fold(name);
+    const named = this.all.filter((listener) => kinds.includes(listener.kind) && fold(listener.name) === wanted);
     const messages = named.filter(({ kind }) => kind === 'message');
     const receiver = messages.find(({ passive }) => !passive) ?? messages.at(-1);
     return named.filter((listener) => listener.kind === 'signal' || listener === receiver);
@@ -73,7 +72,7 @@ export class Waits {
     let matching = waiting;
     if (task !== undefined) {
       matching = waiting.filter(({ place }) => place.node.id === task);
-      const called = ({ name, place }: Listener) => [name, place.node.id].map(normal).includes(normal(task));
+      const called = ({ name, place }: Listener) => [name, place.node.id].map(fold).includes(fold(task));
       if (matching.length === 0) matching = waiting.filter(called);
     }
     const [first] = matching;
