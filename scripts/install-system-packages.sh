@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the Debian packages that the system tests run against, if any is missing.
 set -eu
-packages='openssh-server openssh-client sudo procps chromium'
+packages='openssh-server openssh-client busybox tcsh sudo procps chromium'
 
 missing=''
 for package in $packages; do

@@ -4,6 +4,8 @@ import { Session } from './session.js';
 
 const CLEAN_UP_DELAY_MS = 1000;
 const CLEAN_UP_PATIENCE_MS = 30_000;
+/** Lets a host's next job, or its clean-up, use a connection that others are waiting to replace. */
+const LINGER_MS = 200;
 const FOLDERS_PER_REMOVAL = 200;
 /** sshd allows ten channels by default and frees them late. */
 const TRANSFERS_AT_ONCE = 4;
@@ -43,8 +45,11 @@ export class ConnectionPlaces {
   }
 
   markIdle(connection: Connection): void {
-    if (this.#waiting.length > 0) void connection.close();
-    else this.#idle.add(connection);
+    this.#idle.add(connection);
+    if (this.#waiting.length === 0) return;
+    setTimeout(() => {
+      if (this.#waiting.length > 0 && this.#idle.has(connection)) void connection.close();
+    }, LINGER_MS);
   }
 
   markBusy(connection: Connection): void {

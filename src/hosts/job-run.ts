@@ -9,8 +9,8 @@ import { MAX_OUTPUTS_BYTES } from './protocol.js';
 import { checkVariables, JobRequests } from './requests.js';
 import type { Answer, Inbox, Session } from './session.js';
 
-/** The pause between looks at a running job is a quarter of its age, within these bounds. */
-const LOOK_MS = { least: 100, most: 1000 };
+/** The pause between looks at a running job is a quarter of its age, within these bounds, and more in a busy shell. */
+const LOOK_MS = { least: 100, most: 1000, perJob: 10 };
 const GLANCES_PER_LOOK = 10;
 const SYNC_AFTER_MS = 1000;
 /** A claim is empty only between two steps of the runner, unless that died there. */
@@ -116,7 +116,7 @@ export class JobRun {
         session.send(this.#requests.syncClaim());
       }
       const behind = !looking && this.#streams.some((stream) => stream.behind);
-      const answer = behind ? undefined : await inbox.next(within(age / 4, LOOK_MS));
+      const answer = behind ? undefined : await inbox.next(within(age / 4, LOOK_MS) + session.load * LOOK_MS.perJob);
       if (!answer) {
         // A glance trusts the process id and the files' times, which a new session cannot vouch for.
         const thorough = behind || ++looks % GLANCES_PER_LOOK === 0 || (settled && looks === 1);

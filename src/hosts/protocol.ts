@@ -25,7 +25,7 @@ const SETUP_FAILED = 97;
 
 /** Leads the job's process group. Arguments: `topoplan:ID`, the job's folder, the home, and `sudo` or nothing. */
 const RUNNER = `
-kill -s 0 -- -$$ || { echo 'cannot make a process group, install setsid'; exit ${SETUP_FAILED}; }
+kill -0 -$$ || { echo 'cannot make a process group, install setsid'; exit ${SETUP_FAILED}; }
 trap : HUP INT TERM
 set -C
 true >"$2.claim" || exit 0
@@ -56,7 +56,7 @@ _tp_alive() {
 }`;
 
 const LAUNCHER = String.raw`
-_tp_tell() { printf '%s\n' "$*" >&3; }
+_tp_tell() { trap - EXIT; printf '%s\n' "$*" >&3; }
 _tp_refuse() {
   _tp_tell "_tp_say $_tp_token $1 '$(printf %s "$2" | LC_ALL=C tr -c 'A-Za-z0-9 ,./:_-' ' ' | cut -c 1-300)'"
   exit
@@ -68,6 +68,7 @@ _tp_probe() {
 }
 _tp_enter() {
   HOME=$1 _tp_job=$1/${JOBS_FOLDER}/$2 _tp_missing= _tp_sudo=
+  trap '[ -e "$_tp_job.claim" ] || _tp_tell _tp_say $_tp_token refused its shell gave up, perhaps out of processes' EXIT
   [ -d "$1/${FILES_FOLDER}" ] && [ -d "$1/${JOBS_FOLDER}" ] ||
     _tp_why=$(mkdir -p -m 700 "$1/${JOBS_FOLDER}" "$1/${FILES_FOLDER}" 2>&1) || _tp_refuse refused "$_tp_why"
   cd "$1" || _tp_refuse refused "cannot enter $1"
@@ -94,7 +95,7 @@ _TP_JOB
   [ $_tp_status != ${SETUP_FAILED} ] && { [ -e "$_tp_job.claim" ] || [ -z "$_tp_why" ]; } || _tp_refuse refused "$_tp_why"
 }
 _tp_signal() {
-  if [ -e "$_tp_job/sudo" ]; then sudo -n sh -c "kill -s $1 -- -$_tp_pid"; else kill -s "$1" -- "-$_tp_pid"; fi
+  if [ -e "$_tp_job/sudo" ]; then sudo -n sh -c "kill -$1 -$_tp_pid"; else kill "-$1" "-$_tp_pid"; fi
 }
 _tp_stop() {
   set -C
@@ -142,7 +143,7 @@ _tp_judge() {
   case $_tp_pid in '') _tp_state=blank; return;; cancelled) _tp_state=cancelled; return;; esac
   _tp_get "$_tp_job/status"
   if [ -z "$_tp_line" ]; then
-    if [ "$1" = glance ]; then kill -s 0 "$_tp_pid"; else _tp_alive; fi && { _tp_state=running; return; }
+    if [ "$1" = glance ]; then kill -0 "$_tp_pid"; else _tp_alive; fi && { _tp_state=running; return; }
     _tp_get "$_tp_job/status"
   fi
   _tp_state=\${_tp_line:-lost}

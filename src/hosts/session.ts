@@ -4,6 +4,7 @@ import { OperationError } from './operation-error.js';
 import { definitions, SESSION_SCRIPT } from './protocol.js';
 
 const GREETING_MS = 30_000;
+const REQUESTS_PER_TIDY = 100;
 
 export interface Answer {
   kind: string;
@@ -57,6 +58,7 @@ export class Session {
   readonly #inboxes = new Map<string, Inbox>();
   #unread = '';
   #tokens = 0;
+  #requests = 0;
   #closed = false;
   #onClose: (() => void) | undefined;
 
@@ -92,8 +94,15 @@ export class Session {
     );
   }
 
+  /** How many conversations are under way. */
+  get load(): number {
+    return this.#inboxes.size;
+  }
+
   send(request: string): void {
-    if (!this.#closed) this.#channel.stdin.write(`${request}\n`);
+    // A shell remembers every background command, and slows down, until it is asked about them.
+    const tidy = ++this.#requests % REQUESTS_PER_TIDY === 0 ? 'jobs\n' : '';
+    if (!this.#closed) this.#channel.stdin.write(`${request}\n${tidy}`);
   }
 
   async converse<T>(talk: (inbox: Inbox) => Promise<T>): Promise<T> {

@@ -18,6 +18,8 @@ export interface SshdOptions {
   settings?: string[];
   /** Variables of the login shell, besides HOME. */
   env?: Record<string, string>;
+  /** A command that ends by executing its further arguments, such as one that enters a namespace. */
+  launcher?: string[];
 }
 
 export interface Sshd {
@@ -72,7 +74,8 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
     'PasswordAuthentication no',
     'MaxStartups 200',
   ];
-  const server = spawn('/usr/sbin/sshd', ['-D', '-e', '-f', '/dev/null', ...lines.map((line) => `-o${line}`)], {
+  const [program, ...words] = [...(options.launcher ?? []), '/usr/sbin/sshd', '-D', '-e', '-f', '/dev/null'];
+  const server = spawn(program, [...words, ...lines.map((line) => `-o${line}`)], {
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   const exited = once(server, 'exit');

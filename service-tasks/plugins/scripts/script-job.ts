@@ -44,13 +44,13 @@ export function pathWord(path: string): string {
 
 /**
  * The outputs file holds the script's `name=value` lines, and between pairs of NULs the variables that were
- * collected from it, which may span lines. The lines come last, so that they win.
+ * collected from it, which may span lines. An empty pair begins a collection, and only the last one counts.
  */
 function parseOutputs(text: string): [string, string][] {
   const pieces = text.split('\0');
   const collected = pieces.filter((_, index) => index % 2 === 1);
   const lines = pieces.filter((_, index) => index % 2 === 0).flatMap((piece) => piece.split(/\r?\n/));
-  return assignments([...collected, ...lines]);
+  return assignments([...collected.slice(collected.lastIndexOf('') + 1), ...lines]);
 }
 
 function assignments(lines: string[]): [string, string][] {

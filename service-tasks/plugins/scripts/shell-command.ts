@@ -35,7 +35,7 @@ function collector(names: string[]): string {
     return `[ -z "\${${variable}+set}" ] || printf '\\000%s=%s\\000' ${quote(name)} "$${variable}"`;
   });
   return `_tp_outputs=$TOPOPLAN_OUTPUTS
-_tp_collect() { { ${records.join('; ')}; } >>"$_tp_outputs"; }
+_tp_collect() { { printf '\\000\\000'; ${records.join('; ')}; } >>"$_tp_outputs"; }
 _tp_exit() { { _tp_status=$?; _tp_collect; } 2>/dev/null; \\exit "\${1:-$_tp_status}"; }
 trap '{ _tp_collect; } 2>/dev/null' EXIT
 [ -z "\${BASH_VERSION-}" ] || shopt -s expand_aliases
