@@ -21,6 +21,7 @@ export class Calls {
   /** The open calls that this process has not made. */
   readonly #unmade = new Set<Call>();
   readonly #overtaken = new Set<Call>();
+  readonly #toAbort: Call[] = [];
 
   add(place: Place, request: Call['request'], done: Call['done']): void {
     const call = { place, request, done, controller: new AbortController(), overtaken: false };
@@ -30,6 +31,7 @@ export class Calls {
       if (!this.#open.has(request.key)) return;
       call.overtaken = true;
       this.#overtaken.add(call);
+      this.#toAbort.push(call);
     });
   }
 
@@ -63,7 +65,12 @@ export class Calls {
     return this.#open.values();
   }
 
-  get overtaken(): ReadonlySet<Call> {
-    return this.#overtaken;
+  /** Whether a call was overtaken since the last `abortOvertaken`. */
+  get hasNewlyOvertaken(): boolean {
+    return this.#toAbort.length > 0;
+  }
+
+  abortOvertaken(): void {
+    for (const { controller } of this.#toAbort.splice(0)) controller.abort();
   }
 }

@@ -23,9 +23,11 @@ interface Reading {
   value: Value;
 }
 
+export const MISMATCH = 'journal-mismatch';
+
 export function mismatch(detail: string): PlanError {
   const remedy = 'Resume the run with the plan and the inputs that it began with.';
-  return new PlanError('journal-mismatch', `The journal does not fit the plan: ${detail}. ${remedy}`);
+  return new PlanError(MISMATCH, `The journal does not fit the plan: ${detail}. ${remedy}`);
 }
 
 /**
@@ -38,6 +40,7 @@ export class History {
   /** By element, the last one first. */
   readonly #recorded = new Map<string, Reading[]>();
   #fresh: Reading[] = [];
+  #keys: Set<string> | undefined;
 
   constructor(journal: Journal) {
     this.#journal = journal;
@@ -47,6 +50,11 @@ export class History {
       else this.#recorded.set(entry.element, [entry]);
     }
     this.events.reverse();
+  }
+
+  hasEventFor(key: string): boolean {
+    this.#keys ??= new Set(this.events.flatMap((event) => ('key' in event ? event.key : [])));
+    return this.#keys.has(key);
   }
 
   /** What `live` gave when the run first came here. */

@@ -33,8 +33,11 @@ export class Join {
   waitsForAny(occupied: Iterable<FlowNode>): boolean {
     for (const node of occupied) {
       if (node === this.node) continue;
-      const flows = this.#flowsReachedFrom(node);
-      if (flows.length > 0 && !flows.some((flow) => this.#tokens.has(flow))) return true;
+      // A boundary event that listens is a token of its own.
+      for (const origin of [node, ...node.boundaries]) {
+        const flows = this.#flowsReachedFrom(origin);
+        if (flows.length > 0 && !flows.some((flow) => this.#tokens.has(flow))) return true;
+      }
     }
     return false;
   }
@@ -59,7 +62,7 @@ export class Join {
     const flows: Flow[] = [];
     const seen = new Set([start]);
     for (const node of seen) {
-      for (const boundary of node.boundaries) seen.add(boundary);
+      if (node !== start) for (const boundary of node.boundaries) seen.add(boundary);
       if (node.link) seen.add(node.link);
       for (const flow of node.outgoing) {
         if (flow.target === this.node) flows.push(flow);

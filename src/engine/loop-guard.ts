@@ -1,7 +1,7 @@
 import { describe, type FlowNode } from './graph.js';
 import { PlanError } from './plan-error.js';
 
-const MAX_RETURNS = 10_000;
+const MAX_RETURNS = 5_000;
 /** Also counts other instances of a sub-process or called plan, which bounds a recursion that branches. */
 const MAX_REPEATS = 100_000;
 

@@ -17,7 +17,7 @@ export interface RunServices {
   waits: Waits;
   history: History;
   loopGuard: LoopGuard;
-  /** The joins that hold a token, and how to describe each one. */
+  /** The joins that hold a token. */
   waitingJoins: Set<{ node: FlowNode; missing(): FlowNode[] }>;
   readNode(name: string): Values | undefined;
   report(event: ElementEvent): void;

@@ -10,7 +10,7 @@ import type { Place, ProcessInstance, Surroundings, Undo } from './place.js';
 import { PlanError } from './plan-error.js';
 import type { Variables } from './variables.js';
 
-export interface ScopeOptions {
+interface ScopeOptions {
   process: ProcessInstance;
   container: Container;
   variables: Variables;
@@ -96,8 +96,8 @@ export class Scope implements Surroundings {
     // What an interrupted sub-process had completed can still be compensated. A called plan undoes only itself.
     if (node.body) {
       job.onEnd(() => {
-        if (inner.undos.length > 0 && !(completed && node.handler))
-          this.undos.push({ activity: node, run: (under, undone) => undoAll(inner.undos, under, undone) });
+        if (inner.undos.length === 0 || (completed && node.handler)) return;
+        this.undos.push({ activity: node, run: (under, undone) => undoAll(inner.undos, under, undone) });
       });
     }
     inner.start();

@@ -6,7 +6,7 @@ import type { Call } from './calls.js';
 import type { Answer, CallResult, ElementEvent, Execution, Failure, RunOutcome, RunRequest } from './contract.js';
 import { Embedded } from './embedded.js';
 import { rejection } from './events.js';
-import { History, type OutsideEvent } from './history.js';
+import { History, MISMATCH, type OutsideEvent } from './history.js';
 import { idleOutcome } from './idle.js';
 import { DataError, PlanError } from './plan-error.js';
 import { Tokens } from './tokens.js';
@@ -132,15 +132,13 @@ class Run {
 
   /** A halting run only records the event. The resumed run will deliver it. */
   #deliver(event: OutsideEvent): void {
-    const { calls } = this.#tokens;
-    const overtaken = calls.overtaken.size;
     let keep = true;
     try {
       if (!this.#halted) this.#tokens.apply(event);
     } catch (error) {
       // An answer with unusable variables has had no effect yet. Forgetting it lets the user answer again.
       const isAnswer = event.kind === 'approval' || event.kind === 'message';
-      keep = !(isAnswer && error instanceof DataError && calls.overtaken.size === overtaken);
+      keep = !(isAnswer && error instanceof DataError && !this.#tokens.calls.hasNewlyOvertaken);
       throw error;
     } finally {
       if (keep) this.#history.commit(event);
@@ -153,16 +151,22 @@ class Run {
     this.#guard(change);
     this.#guard(() => {
       const { calls, waits } = this.#tokens;
-      for (const { controller } of calls.overtaken) controller.abort();
-      if (this.#halted) return this.#alarms.setTo([]);
-      if (this.#shownWaits !== waits.version) {
+      calls.abortOvertaken();
+      if (this.#halted) this.#alarms.setTo([]);
+      else if (this.#shownWaits !== waits.version) {
         this.#shownWaits = waits.version;
         this.#alarms.setTo(waits.all);
         this.#request.onWaits?.(waits.list);
       }
-      for (const call of calls.takeUnmade()) if (!this.#halted) void this.#make(call);
+      for (const call of calls.takeUnmade()) if (!this.#halted || this.#needsEnding(call)) void this.#make(call);
     });
     if (this.#inFlight.size === 0) this.#wake();
+  }
+
+  /** Even a halted run ends an overtaken call that an earlier process left running, if its journal can be trusted. */
+  #needsEnding({ overtaken, request }: Call): boolean {
+    if (!overtaken || this.#crash || this.#failures.some(({ code }) => code === MISMATCH)) return false;
+    return !this.#history.hasEventFor(request.key);
   }
 
   #guard(step: () => void): void {
@@ -200,6 +204,9 @@ class Run {
       return this.#fail({ ...result.failure, element }, process.planName);
     }
     if (call.overtaken) return this.#deliver({ kind: 'overtaken', key, element });
+    // A halted run moves no token, so nothing else will say how the task ended.
+    const state = result.status === 'stopped' ? 'inactive' : result.status;
+    if (this.#halted) this.#report({ element, plan: process.planName, state });
     if (result.status === 'done') {
       // Outputs that no mapping can read would only make the journal larger, and may be secrets.
       const outputs = process.plan.tasks.get(element)?.outputs.length ? result.outputs : {};
@@ -208,7 +215,7 @@ class Run {
     if (result.status === 'failed') {
       return this.#deliver({ kind: 'error', key, element, code: result.failure.code, message: result.failure.message });
     }
-    if (this.#halted) return this.#report({ element, plan: process.planName, state: 'inactive' });
+    if (this.#halted) return;
     const message = `The task "${element}" was stopped before it ended. Resume the run to try it again.`;
     this.#fail({ code: 'stopped', message, element, catchable: false }, process.planName);
   }

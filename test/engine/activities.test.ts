@@ -87,7 +87,9 @@ describe('loop markers', () => {
       path('in', 'get', 'wait'),
     );
     const plan = planOf(extensions(output('all', '=all')), start(), box, path('start', 'box'));
-    expect((await run(plan, { tasks: { get: ({ inputs }) => done({ value: `${inputs.item}!` }) } })).outputs).toEqual({
+    expect(
+      (await run(plan, { tasks: { get: ({ inputs }) => done({ value: `${inputs.item as string}!` }) } })).outputs,
+    ).toEqual({
       all: ['x!', 'y!'],
     });
   });

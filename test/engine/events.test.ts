@@ -236,6 +236,24 @@ describe('timers', () => {
     expect(resumed.ran).toEqual(['remind', 'expire']);
   });
 
+  it('ends a call that a killed run left behind, even if its time-out fails the plan', async () => {
+    const plan = await planOf(
+      start(),
+      task('slow'),
+      boundary('alarm', 'slow', timer('PT1M')),
+      end('bad', error('late')),
+      path('start', 'slow'),
+      path('alarm', 'bad'),
+    );
+    const killed = launch(plan, { otherwise: 'held' });
+    await pass(0);
+    vi.setSystemTime(NOON + DAY);
+    const { journal, calls, failures } = await run(plan, { journal: [...killed.journal], otherwise: untilAborted });
+    expect(calls.map(({ element, signal }) => [element, signal.aborted])).toEqual([['slow', true]]);
+    expect(failures).toMatchObject([{ code: 'late' }]);
+    expect(await run(plan, { journal })).toMatchObject({ failures, ran: [] });
+  });
+
   it('fails on a computed duration that is none', async () => {
     expect((await run(pausing(timer('="so" + "on"')))).failures).toMatchObject([
       { message: expect.stringContaining('"soon" is no ISO 8601') },
@@ -350,6 +368,30 @@ describe('messages and signals', () => {
     expect([(await told.outcome).status, told.ran]).toEqual(['done', ['a']]);
     vi.setSystemTime(NOON + DAY);
     expect(await run(racing, { journal })).toMatchObject({ status: 'done', ran: ['b'] });
+  });
+
+  it('holds an inclusive join for a task whose boundary event has sent a token ahead', async () => {
+    const plan = await planOf(
+      start(),
+      tasks('slow', 'last'),
+      boundary('poked', 'slow', message('poke'), false),
+      gateway('inclusive', 'join'),
+      path('start', 'slow', 'join', 'last'),
+      path('poked', 'join'),
+    );
+    const running = launch(plan, { tasks: { slow: 'held' } });
+    await running.send('poke');
+    await running.finish('slow');
+    await running.outcome;
+    expect(running.ran).toEqual(['slow', 'last']);
+  });
+
+  it('waits at a message start event', async () => {
+    const plan = await planOf(start('start', message('go')), task('a'), path('start', 'a'));
+    expect(await run(plan)).toMatchObject({ status: 'waiting', ran: [] });
+    const running = launch(plan);
+    await running.send('GO');
+    expect([(await running.outcome).status, running.ran]).toEqual(['done', ['a']]);
   });
 
   it('broadcasts a signal to the other branches', async () => {

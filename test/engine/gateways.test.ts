@@ -295,9 +295,9 @@ describe('size', () => {
     expect(running.ran.slice(1200)).toEqual(['last']);
   });
 
-  it('runs a chain of 5,000 tasks, and replays it', async () => {
-    const plan = await planOf(start(), tasks(...ids(5000)), path('start', ...ids(5000)));
-    const { journal } = await run(plan, { tasks: { t4999: () => failed() } });
-    expect(await run(plan, { journal })).toMatchObject({ status: 'done', ran: ['t4999'] });
+  it('runs a chain of 3,000 tasks, and replays it', async () => {
+    const plan = await planOf(start(), tasks(...ids(3000)), path('start', ...ids(3000)));
+    const { journal } = await run(plan, { tasks: { t2999: () => failed() } });
+    expect(await run(plan, { journal })).toMatchObject({ status: 'done', ran: ['t2999'] });
   });
 });

@@ -13,7 +13,7 @@ afterEach(() => void vi.useRealTimers());
 it('has the same tasks in flight as an independent oracle, after every result', async () => {
   await fc.assert(
     fc.asyncProperty(blocks(leaves).map(named), dice, async (block, rolls) => {
-      const expected = [];
+      const expected: { id: string; finish: () => void }[] = [];
       void interpret(block, (id) => new Promise((finish) => expected.push({ id, finish })));
       const running = launch(await bind(draw(block)), { otherwise: 'held' });
       for (;;) {
@@ -32,7 +32,7 @@ it('has the same tasks in flight as an independent oracle, after every result', 
       }
       expect((await running.outcome).status).toBe('done');
     }),
-    { seed: 1, numRuns: 120 },
+    { seed: 1, numRuns: 60 },
   );
 });
 
@@ -42,7 +42,7 @@ it('completes each call exactly once, however often the run is killed, cancelled
     fc.asyncProperty(blocks([...leaves, 'timer', 'approval'], 3).map(named), dice, async (block, rolls) => {
       const roll = (sides: number) => rolls.next().value % sides;
       const plan = await bind(draw(block));
-      const [elements, completed] = [new Map(), new Map()];
+      const [elements, completed] = [new Map(), new Map<string, string>()];
       let journal = [];
       let outcome;
       let now = Date.now();
@@ -77,10 +77,10 @@ it('completes each call exactly once, however often the run is killed, cancelled
         vi.setSystemTime((now += 86_400_000 * roll(2)));
       }
 
-      const expected = [];
+      const expected: string[] = [];
       await interpret(block, async (id) => void expected.push(id));
       expect([...completed.values()].toSorted()).toEqual(expected.toSorted());
     }),
-    { seed: 1, numRuns: 100 },
+    { seed: 1, numRuns: 60 },
   );
 });

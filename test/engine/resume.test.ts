@@ -49,6 +49,7 @@ describe('halting', () => {
       ],
     });
     expect(running.ran).toEqual(['a', 'c', 'b']);
+    expect(running.events).toContainEqual({ element: 'b', state: 'done' });
 
     const resumed = await run(forked, { nodes, journal: running.journal });
     expect(resumed).toMatchObject({ status: 'done', ran: ['a', 'c', 'after'] });
