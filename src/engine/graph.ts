@@ -5,7 +5,7 @@ import type { BoundPlan } from '../bpmn/plan.js';
 import { isLink, scopesOf } from '../bpmn/scope.js';
 
 /** What an event, or a receive task, catches or throws. */
-export interface Trigger {
+interface Trigger {
   /** `timer`, `message`, `signal`, `error`, `link`, `compensate`, `cancel` or `terminate`. */
   kind: string;
   name: string;
