@@ -4,14 +4,14 @@ import { type Position, refusal } from '../diagnostics.js';
 const MAX_DEPTH = 200;
 const MAX_ELEMENTS = 1_000_000;
 
-export interface XmlName {
+interface XmlName {
   /** Empty if there is none. */
   namespace: string;
   /** Without a prefix. */
   name: string;
 }
 
-export interface XmlAttribute extends XmlName {
+interface XmlAttribute extends XmlName {
   value: string;
 }
 
