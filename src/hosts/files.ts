@@ -16,7 +16,7 @@ const BYTES_PER_PRINTF = 16 * 1024;
 
 /** Shell text, run in the home, that succeeds if the host has this version of the file. */
 export function presenceTest(file: HostFile): string {
-  return `_tp_has ${quote(pathOf(file))} ${receiptName(file)} ${quote(file.digest)}`;
+  return `_tp_has ${quote(pathOf(file))} ${receiptPath(file)} ${quote(file.digest)}${file.pristine ? ' pristine' : ''}`;
 }
 
 /** Shell text that carries a small file and puts it in place. */
@@ -129,11 +129,11 @@ function placement(file: HostFile, write: (draft: string) => string): string {
 }
 
 function receipt(file: HostFile): string {
-  return `echo ${quote(file.digest)} >${FILES_FOLDER}/${receiptName(file)}`;
+  return `echo ${quote(file.digest)} >${receiptPath(file)}`;
 }
 
-function receiptName(file: HostFile): string {
-  return createHash('sha256').update(file.path).digest('hex').slice(0, 32);
+function receiptPath(file: HostFile): string {
+  return `${FILES_FOLDER}/${createHash('sha256').update(file.path).digest('hex').slice(0, 32)}`;
 }
 
 /** Never begins with a dash. */

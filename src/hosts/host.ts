@@ -33,6 +33,8 @@ export interface HostFile {
   digest: string;
   size: number;
   executable?: boolean;
+  /** Send it again if it was edited on the host. */
+  pristine?: boolean;
   open(): Readable;
 }
 

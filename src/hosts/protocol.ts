@@ -73,7 +73,12 @@ _tp_enter() {
     _tp_why=$(mkdir -p -m 700 "$1/${JOBS_FOLDER}" "$1/${FILES_FOLDER}" 2>&1) || _tp_refuse refused "$_tp_why"
   cd "$1" || _tp_refuse refused "cannot enter $1"
 }
-_tp_has() { _tp_get "${FILES_FOLDER}/$2"; [ "$_tp_line" = "$3" ] && [ -e "$1" ]; }
+_tp_has() {
+  _tp_get "$2"
+  [ "$_tp_line" = "$3" ] || return
+  if [ -e "$1" ] || [ "$_tp_root" != sudo ]; then _tp_test=test; else _tp_test='sudo -n test'; fi
+  $_tp_test -e "$1" && { [ -z "$4" ] || ! $_tp_test "$1" -nt "$2"; }
+}
 if command -v setsid; then _tp_detach=setsid; else _tp_detach=_tp_monitor; fi
 # A background command ignores INT and QUIT, and no shell can undo that for the scripts below it.
 if env --default-signal=INT,QUIT true; then _tp_detach="$_tp_detach env --default-signal=INT,QUIT"; fi

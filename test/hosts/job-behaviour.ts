@@ -208,6 +208,12 @@ export function itRunsJobs(makeHost: () => Promise<{ access: HostAccess; home: s
     expect((await host.run(job('cat small', { files: [small] }))).stdout).toBe('one');
     await host.run(job('true', { files: [file('small', 'two')] }));
     expect(textOf(at('small'))).toBe('two');
+    const pristine = { ...large, pristine: true };
+    await host.run(job('true', { files: [pristine] }));
+    expect(largeReads).toHaveBeenCalledTimes(1);
+    await host.run(job('sleep 1; echo edited >large'));
+    await host.run(job('true', { files: [pristine] }));
+    expect(statSync(at('large')).size).toBe(large.size);
   });
 
   it('runs nothing if a file cannot be placed whole', async () => {

@@ -221,6 +221,7 @@ describe('other accounts', () => {
     const hosts = testHosts();
     const host = hosts.get({ ...access, sudo: true });
     const [canary, controller, rootOnly] = [`${randomUUID()}'\\$x`, new AbortController(), join(folder, 'opt/app')];
+    fs.mkdirSync(join(folder, 'opt'), { mode: 0o700 });
     const first = job('id -u; printf "%s\\n" "$HOME" "$KEY"; mkdir -p "$TOPOPLAN_JOB/a/b"; exit 3', {
       env: { KEY: canary },
       files: [file(rootOnly, 'app')],

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { Readable } from 'node:stream';
 import type { HostFile } from '../../../src/hosts/host.js';
-import { type CsarFile, type CsarFiles, filesAt } from '../../../src/tosca/files.js';
+import { type CsarFile, type CsarFiles, filesAt, isUrl } from '../../../src/tosca/files.js';
 import type { Artifact, Implementation } from '../../../src/tosca/topology.js';
 import type { Invocation, ReleaseFiles } from '../../plugin.js';
 
@@ -43,10 +43,6 @@ async function loadScript(files: CsarFiles, path: string): Promise<Script> {
 
 export function hasShellExtension(path: string): boolean {
   return /\.(ba)?sh$/i.test(path);
-}
-
-function isUrl(reference: string): boolean {
-  return /^[a-z][a-z\d+.-]*:\/\//i.test(reference);
 }
 
 /** Why an implementation's files cannot be put on a host. */
@@ -103,7 +99,8 @@ export async function filesFor(invocation: Invocation, scriptPaths: string[]): P
       placed.push(isScript ? asScript(plain, await readScript(csar.files, file.path)) : plain);
     }
   }
-  return placed;
+  // What a script edits stays edited for the node's life, but must not pass to a node created there later.
+  return invocation.operation.role === 'create' ? placed.map((file) => ({ ...file, pristine: true })) : placed;
 }
 
 /** A deploy path names the file itself, unless it ends in a slash or the artifact is a folder or several files. */
