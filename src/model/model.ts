@@ -70,6 +70,10 @@ export interface NodeInstance extends InstanceBase {
   /** For a machine or a platform node: its name towards the location, and what the location gave it. */
   token?: string;
   allocation?: object;
+  /** For a machine: a script has been sent to it. */
+  visited?: boolean;
+  /** For a machine that its own operation made: until then (ms since 1970) it may still be coming up. */
+  bootingUntil?: number;
 }
 
 export interface RelationshipInstance extends InstanceBase {

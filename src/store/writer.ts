@@ -25,6 +25,7 @@ export class Writer {
   #nextPosition = 0;
 
   readonly #work: Work[] = [];
+  readonly #callbacks: (() => void)[] = [];
   readonly #instances = new Set<Instance>();
   readonly #invocations = new Map<InvocationRow, string>();
   readonly #appended = new Map<string, { table: 'journal' | 'events'; run: string; last: number; items: unknown[] }>();
@@ -52,6 +53,12 @@ export class Writer {
   /** Runs inside the next commit. */
   defer(work: Work): void {
     this.#work.push(work);
+    this.#flushSoon();
+  }
+
+  /** Calls back once everything so far is durable, and never if that fails. */
+  whenDurable(callback: () => void): void {
+    this.#callbacks.push(callback);
     this.#flushSoon();
   }
 
@@ -150,6 +157,7 @@ export class Writer {
     this.#linger = undefined;
     // Everything is encoded before the first wait, so a commit holds the state of one moment.
     const work = [...this.#work.splice(0), this.#takeInstances(), this.#takeInvocations(), this.#takeAppended()];
+    const callbacks = this.#callbacks.splice(0);
     const keepClaim = !this.#closed;
     await inTransaction(this.#store, async (store) => {
       for (const step of work) await step(store);
@@ -157,6 +165,7 @@ export class Writer {
     }).catch((error: unknown) => {
       throw explainStoreError(error);
     });
+    for (const callback of callbacks) callback();
   }
 
   #takeInstances(): Work {
