@@ -1,4 +1,4 @@
-import { parseDocument } from 'yaml';
+import { load, YAMLException } from 'js-yaml';
 import { magnitude, scalarUnitTypes, unmetDemand } from './constraints.js';
 import { refusal } from './diagnostics.js';
 import type { Parameter, Schema, ValueType } from './topology.js';
@@ -30,21 +30,23 @@ export function scalarOfBase(text: string, base: 'integer' | 'float' | 'boolean'
   return BASES[base].holds(number) ? number : undefined;
 }
 
-/** Only text that converts without loss is converted: `007`, `1.10` and `a #b` stay as they were typed. */
-function untypedValue(text: string): Value {
+/** An unquoted scalar of no declared type. Only what converts without loss does: `007` and `1.10` stay text. */
+export function plainScalar(text: string): Value {
   if (/^(true|True|TRUE|false|False|FALSE)$/.test(text)) return text.toLowerCase() === 'true';
   if (text === 'null' || text === '~') return null;
-  if (Number.isFinite(Number(text)) && String(Number(text)) === text) return Number(text);
-  return /^(\[.*\]|\{.*\}|".*"|'.*')$/s.test(text) ? (collection(text) ?? text) : text;
+  return Number.isFinite(Number(text)) && String(Number(text)) === text ? Number(text) : text;
+}
+
+function untypedValue(text: string): Value {
+  return /^(\[.*\]|\{.*\}|".*"|'.*')$/s.test(text) ? (collection(text) ?? text) : plainScalar(text);
 }
 
 function collection(text: string): Value | undefined {
   try {
-    const document = parseDocument(text, { stringKeys: true, uniqueKeys: false });
-    return document.errors.length > 0 ? undefined : (JSON.parse(JSON.stringify(document.toJS())) as Value);
-  } catch {
-    // An alias that is unknown, cyclic or expands too far.
-    return undefined;
+    return load(text, { maxAliases: 0 }) as Value;
+  } catch (cause) {
+    if (cause instanceof YAMLException) return undefined;
+    throw cause;
   }
 }
 

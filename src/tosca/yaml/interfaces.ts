@@ -1,0 +1,132 @@
+/** Gathers, for each operation of a template, everything that its interface type, types and template say. */
+import type { NodeRole, RelationshipRole, Role } from '../topology.js';
+import type { Owner } from './drafts.js';
+import { append, checkKeys, child, entriesOf, type Layers, membersOf, pick, unknown } from './shape.js';
+import { error, keyOf, warning, type YamlNode } from './tree.js';
+import { cached, type Type, type TypeSystem } from './types.js';
+
+const LIFECYCLE: NodeRole[] = ['create', 'configure', 'start', 'stop', 'delete', 'modify'];
+const MANAGEMENT: NodeRole[] = ['check', 'test', 'backup', 'restore', 'freeze', 'defrost'];
+
+/** The end whose machine runs each operation. */
+export const RELATIONSHIP_SIDES: Record<RelationshipRole, 'source' | 'target'> = {
+  pre_configure_source: 'source',
+  pre_configure_target: 'target',
+  post_configure_source: 'source',
+  post_configure_target: 'target',
+  add_target: 'source',
+  add_source: 'target',
+  target_changed: 'source',
+  remove_target: 'source',
+  remove_source: 'target',
+};
+
+const STANDARD = {
+  node: { name: 'Standard', type: 'tosca.interfaces.node.lifecycle.Standard', roles: LIFECYCLE as Role[] },
+  relationship: {
+    name: 'Configure',
+    type: 'tosca.interfaces.relationship.Configure',
+    roles: Object.keys(RELATIONSHIP_SIDES) as Role[],
+  },
+};
+
+export const LIFECYCLE_ROLES = [...STANDARD.node.roles, ...STANDARD.relationship.roles];
+
+const INTERFACE_KEYS = new Set([
+  'type',
+  'derived_from',
+  'version',
+  'metadata',
+  'description',
+  'inputs',
+  'operations',
+  'notifications',
+]);
+
+export interface OperationLayers {
+  interface: string;
+  name: string;
+  role?: Role;
+  /** Of the operation alone. */
+  layers: Layers;
+  /** Whatever can hold its `inputs`, weakest first: in the types, and in the template. */
+  declared: Layers;
+  assigned: Layers;
+}
+
+interface Interface {
+  type?: Type;
+  declared: YamlNode[];
+  assigned: YamlNode[];
+}
+
+/** Since 1.3 they stand under `operations`, before that directly in the interface. */
+function operationsIn(layers: Layers): Map<string, YamlNode[]> {
+  const operations = new Map<string, YamlNode[]>();
+  for (const layer of layers) {
+    for (const [name, node] of entriesOf(layer)) if (!INTERFACE_KEYS.has(name)) append(operations, name, node);
+    for (const [name, node] of entriesOf(child(layer, 'operations'))) append(operations, name, node);
+  }
+  return operations;
+}
+
+export function gatherOperations(
+  types: TypeSystem,
+  kind: Owner['kind'],
+  typeLayers: Layers,
+  templateLayers: Layers,
+): OperationLayers[] {
+  const interfaces = new Map<string, Interface>();
+  const add = (layers: Layers, level: 'declared' | 'assigned'): void => {
+    for (const layer of layers) {
+      for (const [name, node] of entriesOf(child(layer, 'interfaces'))) {
+        // Older files call an interface by its type's name.
+        const named = interfaces.has(name) ? undefined : types.find('interface', name, node.file);
+        const namesake = named && [...interfaces.values()].find(({ type }) => type?.names.includes(named.name));
+        const found = namesake ?? cached(interfaces, name, () => ({ type: named, declared: [], assigned: [] }));
+        found.type = types.resolve('interface', child(node, 'type')) ?? found.type;
+        found[level].push(node);
+      }
+    }
+  };
+  add(typeLayers, 'declared');
+  add(templateLayers, 'assigned');
+  return [...interfaces].flatMap(([name, found]) => operationsOf(name, found, kind));
+}
+
+function operationsOf(name: string, { type, declared, assigned }: Interface, kind: Owner['kind']): OperationLayers[] {
+  const standard = STANDARD[kind];
+  const isStandard = name === standard.name || type?.names.includes(standard.type);
+  const above = [...(type?.layers ?? []), ...declared];
+  const [inType, inTypes, inTemplate] = [operationsIn(type?.layers ?? []), operationsIn(above), operationsIn(assigned)];
+  for (const [event, nodes] of membersOf([...above, ...assigned], 'notifications')) {
+    const handler = pick(nodes, 'implementation', 'implementation');
+    if (handler) warning(handler, 'not-enforced', `The notification "${event}" is never delivered.`);
+  }
+  const operations: OperationLayers[] = [];
+  for (const operation of new Set([...inTypes.keys(), ...inTemplate.keys()])) {
+    const [typeLayers, templateLayers] = [inTypes.get(operation) ?? [], inTemplate.get(operation) ?? []];
+    const layers = [...typeLayers, ...templateLayers];
+    for (const layer of layers) if (layer.kind !== 'scalar') checkKeys(layer, 'operation');
+    const lifecycle = standard.roles.find((role) => role === operation);
+    const management = kind === 'node' ? MANAGEMENT.find((role) => role === operation) : undefined;
+    // A misspelt name would leave a step out of the lifecycle without a word.
+    const known = isStandard ? inType : inTypes;
+    if (type && !management && !lifecycle && !known.has(operation)) {
+      unknown(keyOf(layers[0] as YamlNode), 'operation', operation, known.keys(), name);
+    } else if (!type && !isStandard && lifecycle && !pick([...declared, ...assigned], 'type')) {
+      const at = keyOf(declared[0] ?? (assigned[0] as YamlNode));
+      const message = `"${operation}" would never run in the interface "${name}". Call the interface "${standard.name}", or give it a "type".`;
+      error(at, 'unknown-interface', message);
+    }
+    operations.push({
+      interface: name,
+      name: operation,
+      role: (isStandard ? lifecycle : undefined) ?? management,
+      layers,
+      declared: [...above, ...typeLayers],
+      assigned: [...assigned, ...templateLayers],
+    });
+  }
+  return operations;
+}

@@ -1,0 +1,192 @@
+/** YAML as it was written: every node keeps its file and place, every scalar its text and style. */
+import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from 'js-yaml';
+import type { Diagnostics, Position } from '../diagnostics.js';
+import type { Grammar } from './grammar.js';
+
+const MAX_NESTING = 100;
+const MAX_ALIASED_NODES = 1_000_000;
+
+export interface YamlFile {
+  path: string;
+  lineStarts: number[];
+  diagnostics: Diagnostics;
+  grammar: Grammar;
+}
+
+interface Located {
+  file: YamlFile;
+  offset: number;
+  /** Where its key is, if it is a map's value. */
+  keyOffset: number;
+}
+
+export interface YamlScalar extends Located {
+  kind: 'scalar';
+  text: string;
+  /** Not quoted, not a block and not tagged as a string, so it may mean a number, a boolean or null. */
+  plain: boolean;
+}
+
+export interface YamlList extends Located {
+  kind: 'list';
+  items: YamlNode[];
+}
+
+export interface YamlMap extends Located {
+  kind: 'map';
+  entries: Map<string, YamlNode>;
+}
+
+export type YamlNode = YamlScalar | YamlList | YamlMap;
+
+/** A scalar's own place; for anything else, that of its key. */
+export function positionOf(node: YamlNode): Position {
+  return positionAt(node.file, node.kind === 'scalar' ? node.offset : node.keyOffset);
+}
+
+export function keyOf(node: YamlNode): YamlNode {
+  return { ...node, offset: node.keyOffset };
+}
+
+function positionAt({ path, lineStarts }: YamlFile, offset: number): Position {
+  let [low, high] = [0, lineStarts.length - 1];
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    if ((lineStarts[middle] ?? 0) <= offset) low = middle;
+    else high = middle - 1;
+  }
+  return { file: path, line: low + 1, column: offset - (lineStarts[low] ?? 0) + 1 };
+}
+
+export function error(node: YamlNode, code: string, message: string): undefined {
+  node.file.diagnostics.error(code, message, positionOf(node));
+}
+
+export function warning(node: YamlNode, code: string, message: string): undefined {
+  node.file.diagnostics.warning(code, message, positionOf(node));
+}
+
+/** Undefined, with an error reported, if the text is not one YAML document. */
+export function parseYaml(text: string, context: Omit<YamlFile, 'lineStarts'>): YamlNode | undefined {
+  const lineStarts = [0];
+  for (const { index, 0: lineEnd } of text.matchAll(/\r\n?|\n/g)) lineStarts.push(index + lineEnd.length);
+  const file = { ...context, lineStarts };
+  try {
+    return new TreeBuilder(text, file).document();
+  } catch (cause) {
+    if (!(cause instanceof YAMLException)) throw cause;
+    const message = `The YAML cannot be read: ${cause.reason}. Check the indentation, brackets and quotes up to here.`;
+    file.diagnostics.error('yaml-syntax', message, positionAt(file, cause.mark?.position ?? 0));
+    return undefined;
+  }
+}
+
+interface Anchor {
+  node: YamlNode;
+  size: number;
+  height: number;
+}
+
+class TreeBuilder {
+  readonly #text: string;
+  readonly #file: YamlFile;
+  readonly #events: Event[];
+  readonly #anchors = new Map<string, Anchor>();
+  #next = 1;
+  #aliased = 0;
+  #deepest = 0;
+
+  constructor(text: string, file: YamlFile) {
+    this.#text = text;
+    this.#file = file;
+    this.#events = parseEvents(text, { maxDepth: MAX_NESTING });
+  }
+
+  document(): YamlNode {
+    const root = this.#node(0, 0);
+    for (this.#next += 2; this.#next < this.#events.length; this.#next += 2) {
+      const extra = this.#node(0, 0);
+      if (extra.kind !== 'scalar' || extra.text !== '') {
+        error(extra, 'yaml-syntax', 'A second YAML document starts here. Move it to a file of its own.');
+      }
+    }
+    return root;
+  }
+
+  /** `near` stands in for the place of an empty scalar. */
+  #node(near: number, depth: number): YamlNode {
+    const event = this.#events[this.#next++];
+    const file = this.#file;
+    if (event?.type === EVENT_ID.ALIAS) return this.#alias(event.anchorStart, event.anchorEnd, depth);
+    if (!event || event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT) {
+      return { kind: 'scalar', file, offset: near, keyOffset: near, text: '', plain: true };
+    }
+    const [sizeBefore, deepestBefore] = [this.#next + this.#aliased, this.#deepest];
+    this.#deepest = depth;
+    const tag = event.tagStart < 0 ? '' : this.#text.slice(event.tagStart, event.tagEnd);
+    let node: YamlNode;
+    if (event.type === EVENT_ID.SCALAR) {
+      const offset = event.valueStart < 0 ? near : event.valueStart;
+      const plain = tag === '' ? event.style === SCALAR_STYLE.PLAIN : tag !== '!!str';
+      node = { kind: 'scalar', file, offset, keyOffset: offset, text: getScalarValue(this.#text, event), plain };
+    } else {
+      node = event.type === EVENT_ID.SEQUENCE ? this.#list(event.start, depth) : this.#map(event.start, depth);
+    }
+    if (tag !== '' && !tag.startsWith('!!')) error(node, 'yaml-syntax', `The tag ${tag} is not supported. Remove it.`);
+    if (event.anchorStart >= 0) {
+      const anchor = { node, size: this.#next + this.#aliased - sizeBefore + 1, height: this.#deepest - depth };
+      this.#anchors.set(this.#text.slice(event.anchorStart, event.anchorEnd), anchor);
+    }
+    this.#deepest = Math.max(this.#deepest, deepestBefore);
+    return node;
+  }
+
+  #alias(start: number, end: number, depth: number): YamlNode {
+    const name = this.#text.slice(start, end);
+    const anchor = this.#anchors.get(name);
+    if (!anchor) YAMLException.throwAt(this.#text, start, `no anchor &${name} is complete before this alias`);
+    this.#aliased += anchor.size;
+    this.#deepest = Math.max(this.#deepest, depth + anchor.height);
+    if (this.#aliased > MAX_ALIASED_NODES || this.#deepest > MAX_NESTING) {
+      const reason = `aliases expand to more than ${MAX_ALIASED_NODES} values or ${MAX_NESTING} levels`;
+      YAMLException.throwAt(this.#text, start, reason);
+    }
+    return { ...anchor.node };
+  }
+
+  #atEnd(): boolean {
+    const ended = this.#events[this.#next]?.type === EVENT_ID.POP;
+    if (ended) this.#next++;
+    return ended;
+  }
+
+  #list(offset: number, depth: number): YamlList {
+    const items: YamlNode[] = [];
+    while (!this.#atEnd()) items.push(this.#node(offset, depth + 1));
+    return { kind: 'list', file: this.#file, offset, keyOffset: offset, items };
+  }
+
+  #map(offset: number, depth: number): YamlMap {
+    const entries = new Map<string, YamlNode>();
+    let merged: YamlNode[] = [];
+    while (!this.#atEnd()) {
+      const key = this.#node(offset, depth + 1);
+      const value = this.#node(key.offset, depth + 1);
+      value.keyOffset = key.offset;
+      if (key.kind !== 'scalar') {
+        error(key, 'yaml-syntax', 'A key has to be text. Put quotes around a value that starts with "{{".');
+      } else if (key.plain && key.text === '<<') {
+        merged = merged.concat(value.kind === 'list' ? value.items : value);
+      } else if (entries.has(key.text)) {
+        error(key, 'duplicate-key', `"${key.text}" appears twice in this map. Remove or rename one.`);
+      } else {
+        entries.set(key.text, value);
+      }
+    }
+    for (const source of merged) {
+      if (source.kind !== 'map') error(source, 'yaml-syntax', '"<<" merges maps only. Give it the alias of a map.');
+      else for (const [key, value] of source.entries) if (!entries.has(key)) entries.set(key, value);
+    }
+    return { kind: 'map', file: this.#file, offset, keyOffset: offset, entries };
+  }
+}
