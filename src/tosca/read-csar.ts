@@ -65,8 +65,8 @@ async function readTopology(
     const { readXmlTopology } = await import('./xml/read-xml.js');
     return readXmlTopology(source, entry, diagnostics);
   }
-  diagnostics.error('unsupported', 'TOSCA YAML cannot be read yet.', { file: entry });
-  return undefined;
+  const { readYamlTopology } = await import('./yaml/read-yaml.js');
+  return readYamlTopology(source, entry, diagnostics);
 }
 
 function filesOf(archive: Archive, topology: Topology, diagnostics: Diagnostics): CsarFiles {

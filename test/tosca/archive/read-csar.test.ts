@@ -81,6 +81,17 @@ describe('the entry', () => {
     expect((await readAndClose(folderWith(content))).codes).toEqual([code]);
   });
 
+  test('may be YAML, beside a file of inputs', async () => {
+    const folder = folderWith({
+      'inputs.yaml': 'port: 80',
+      'service.yaml': `tosca_definitions_version: tosca_simple_yaml_1_3
+topology_template:
+  node_templates:
+    box: { type: tosca.nodes.Compute }`,
+    });
+    expect((await readAndClose(folder)).csar.topology.nodes).toMatchObject([{ name: 'box', kind: 'machine' }]);
+  });
+
   test('a path that does not exist is a diagnostic', async () => {
     const path = join(folderWith({}), 'absent.csar');
     expect((await readAndClose(path)).diagnostics).toMatchObject([{ code: 'not-found', file: path }]);
