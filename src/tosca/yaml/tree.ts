@@ -1,9 +1,10 @@
 /** YAML as it was written: every node keeps its file and place, every scalar its text and style. */
 import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from 'js-yaml';
-import type { Diagnostics, Position } from '../diagnostics.js';
+import type { Diagnostic, Diagnostics, Position } from '../diagnostics.js';
 import type { Grammar } from './grammar.js';
 
 const MAX_NESTING = 100;
+const MAX_REPARSED_CHARACTERS = 20_000_000;
 const MAX_ALIASED_NODES = 1_000_000;
 
 export interface YamlFile {
@@ -68,17 +69,27 @@ export function warning(node: YamlNode, code: string, message: string): undefine
 
 /** Undefined, with an error reported, if the text is not one YAML document. */
 export function parseYaml(text: string, context: Omit<YamlFile, 'lineStarts'>): YamlNode | undefined {
-  const lineStarts = [0];
-  for (const { index, 0: lineEnd } of text.matchAll(/\r\n?|\n/g)) lineStarts.push(index + lineEnd.length);
-  const file = { ...context, lineStarts };
-  try {
-    return new TreeBuilder(text, file).document();
-  } catch (cause) {
-    if (!(cause instanceof YAMLException)) throw cause;
-    const message = `The YAML cannot be read: ${cause.reason}. Check the indentation, brackets and quotes up to here.`;
-    file.diagnostics.error('yaml-syntax', message, positionAt(file, cause.mark?.position ?? 0));
-    return undefined;
+  let firstProblem: Diagnostic | undefined;
+  for (let budget = MAX_REPARSED_CHARACTERS, current = text; budget > 0; budget -= current.length + 20_000) {
+    const lineStarts = [0];
+    for (const { index, 0: lineEnd } of current.matchAll(/\r\n?|\n/g)) lineStarts.push(index + lineEnd.length);
+    const file = { ...context, lineStarts };
+    try {
+      return new TreeBuilder(current, file).document();
+    } catch (cause) {
+      if (!(cause instanceof YAMLException)) throw cause;
+      const offset = cause.mark?.position ?? 0;
+      const message = `The YAML cannot be read: ${cause.reason}. Check the indentation, brackets and quotes up to here.`;
+      const at = positionAt(file, offset);
+      firstProblem ??= { severity: 'error', code: 'yaml-syntax', message, ...at };
+      if (cause.reason !== 'deficient indentation') break;
+      // Inside brackets and quotes indentation means nothing, and the parsers that other TOSCA tools use let it go.
+      const lineStart = lineStarts[(at.line ?? 1) - 1];
+      current = current.slice(0, lineStart) + ' '.repeat(MAX_NESTING) + current.slice(lineStart);
+    }
   }
+  if (firstProblem) context.diagnostics.add(firstProblem);
+  return undefined;
 }
 
 interface Anchor {
