@@ -22,7 +22,6 @@ export class Invoker {
   readonly #context: RunContext;
   readonly #policy: FailurePolicy;
   readonly #turns = new Turns();
-  /** The last attempt of each call on each instance. */
   readonly #latest = new Map<string, InvocationRecord>();
   readonly #pickedUp = new Map<InvocationRecord, { ended: Promise<void>; abort: AbortController }>();
   readonly #creating = new Map<string, Promise<CallResult>>();
@@ -34,6 +33,11 @@ export class Invoker {
     this.#policy = policy;
     this.#count = earlier.at(-1)?.number ?? 0;
     for (const record of earlier) this.#latest.set(`${record.call} ${record.instance}`, record);
+  }
+
+  /** The last attempt of each call on each instance. */
+  get outcomes(): InvocationRecord[] {
+    return [...this.#latest.values()];
   }
 
   async invokeOperation(course: Course, call: OperationCall): Promise<CallResult> {
@@ -62,10 +66,10 @@ export class Invoker {
    * Goes back to the attempts that an earlier process left running, ahead of anything else on their hosts.
    * With `abandon`, those that still run are ended; those that had finished count.
    */
-  async pickUp(course: Course, { abandon = false } = {}): Promise<void> {
+  async pickUp(courseOf: (record: InvocationRecord) => Course, { abandon = false } = {}): Promise<void> {
     const running = [...this.#latest.values()].filter((record) => record.status === 'running');
     const endings = running.map((record) => {
-      const { abort, ended } = this.#pickedUp.get(record) ?? this.#resume(course, record, abandon);
+      const { abort, ended } = this.#pickedUp.get(record) ?? this.#resume(courseOf(record), record, abandon);
       if (abandon) abort.abort();
       return ended;
     });
@@ -96,10 +100,14 @@ export class Invoker {
   async #pastFailure(course: Course, subject: Subject, call: Call): Promise<CallResult> {
     if (this.#policy === 'go-on' && this.#mustStay(subject)) return { status: 'done', outputs: {} };
     const result = await this.#perform(course, subject, call);
-    if (this.#policy === 'halt' || result.status !== 'failed') return result;
-    this.passedFailures.push(result.failure);
-    const record = this.#latest.get(`${call.key} ${subject.instance.id}`);
-    if (this.#policy === 'force' && record) this.skip(course, record);
+    if (result.status !== 'failed') return result;
+    const { instance, operation } = subject;
+    // Stopping what has died already often fails, and must not stand in the way of its repair.
+    const harmless = operation.role === 'stop' && isNode(instance) && instance.drift && result.failure.catchable;
+    if (this.#policy === 'halt' && !harmless) return result;
+    if (!harmless) this.passedFailures.push(result.failure);
+    const record = this.#latest.get(`${call.key} ${instance.id}`);
+    if (record && (harmless || this.#policy === 'force')) this.skip(course, record);
     return { status: 'done', outputs: {} };
   }
 
@@ -177,7 +185,7 @@ export class Invoker {
     const machine = machineOf(working, actorOf(working, instance, operation));
     const isOwnCreation = machine === instance && operation.role === 'create';
     if (!machine || isOwnCreation || stageOf(machine) > 0 || looksBack(operation.role)) return undefined;
-    if (!course.target.nodes.has(machine.id)) return undefined;
+    if (!exists(course.target.nodes.get(machine.id))) return undefined;
     let creating = this.#creating.get(machine.id);
     if (!creating) {
       const implicit = { ...call, key: 'host', inputs: {}, writes: [], script: undefined };

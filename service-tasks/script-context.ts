@@ -15,6 +15,9 @@ export function scriptContext({ context, subject, record }: Attempt, actor: Node
     TOPOPLAN_OPERATION: operation.name,
     TOPOPLAN_LOCATION: actor.location ?? '',
   };
+  if (operation.implementations.some(({ convention }) => convention === 'opentosca')) {
+    Object.assign(variables, { NodeInstanceID: actor.id, ServiceInstanceID: context.application.id });
+  }
   if (isNode(instance)) return variables;
 
   // The names that TOSCA 1.x reserves, and those of Alien4Cloud and Yorc. An input of the same name wins.

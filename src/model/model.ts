@@ -62,6 +62,8 @@ export interface NodeInstance extends InstanceBase {
   state: NodeState;
   /** A change of configuration began and did not finish. */
   misconfigured?: boolean;
+  /** What its last check found, if that failed. */
+  drift?: 'unhealthy' | 'unreachable';
   /** Its host is gone, so no script can run on it. */
   lost?: boolean;
   /** Its data is not the slot's newest: it awaits a restore, or it has handed over. */

@@ -113,6 +113,7 @@ export class Transitions {
 
   #succeedOnNode(node: NodeInstance, role: Role): Instance[] {
     if (role === 'configure' || role === 'modify') delete node.misconfigured;
+    if (role === 'start' || role === 'check') delete node.drift;
     if (role === 'restore' || role === 'defrost') {
       for (const mate of this.slotMates(node)) mate.outdated = mate !== node;
       return this.slotMates(node);

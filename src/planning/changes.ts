@@ -11,6 +11,8 @@ export interface PlanOptions {
   stopDependents?: boolean;
   /** A node that is deleted saves its state first, if it can. */
   saveState?: boolean;
+  /** A node whose check failed is restarted. */
+  repair?: boolean;
 }
 
 /** What happens to one node instance. */

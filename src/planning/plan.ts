@@ -1,7 +1,7 @@
 import type { Model } from '../model/model.js';
 import { ModelView } from '../model/views.js';
 import { refusal } from '../tosca/diagnostics.js';
-import type { Changes, PlanOptions } from './changes.js';
+import { type Changes, type PlanOptions, stays } from './changes.js';
 import { decideLinkRoles, linkChanges } from './link-changes.js';
 import { nodeChanges, pairReplacements } from './node-changes.js';
 import { Order } from './order.js';
@@ -36,6 +36,9 @@ export function decideChanges(current: Model, target: Model, options: PlanOption
   const [from, to] = [new ModelView(current), new ModelView(target, current)];
   const nodes = nodeChanges(from, to);
   const changes = { current, target, options, nodes: [...nodes.values()], links: linkChanges(from, to, nodes) };
+  for (const change of changes.nodes) {
+    if (options.repair && change.old?.drift && stays(change)) change.roles.add('stop').add('start');
+  }
   pairReplacements(changes);
   addRestarts(changes);
   for (const link of changes.links) decideLinkRoles(link, changes);

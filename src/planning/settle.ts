@@ -1,5 +1,6 @@
+import { replacementReasons } from '../model/diff.js';
 import { hasWork, isRelationshipRole, looksBack, SET_UP } from '../model/lifecycle.js';
-import { exists, groupBy, instancesOf, type Model, required, slotOf } from '../model/model.js';
+import { exists, groupBy, instancesOf, type Model, releaseOf, required, slotOf } from '../model/model.js';
 import type { Role } from '../tosca/topology.js';
 import type { LinkChange, NodeChange } from './changes.js';
 import { decideChanges } from './plan.js';
@@ -53,7 +54,8 @@ function adoptNode({ old, next, roles, differences }: NodeChange, working: Model
   if (!old || !next || !exists(next)) return;
   const pending = (role: Role): boolean => !isRelationshipRole(role) && roles.has(role) && hasWork(target, next, role);
   const applying = [...SET_UP, 'modify'] as const;
-  if (differences.length === 0 || !applying.some(pending)) old.release = next.release;
+  const isSame = replacementReasons(working, old, releaseOf(target, next)).length === 0;
+  if (isSame && (differences.length === 0 || !applying.some(pending))) old.release = next.release;
   const hostRuns = old.host === undefined || required(working.nodes, old.host).state === 'started';
   if (old.state !== 'started' && next.state === 'started' && hostRuns && !SET_UP.some(pending)) old.state = 'started';
   if (old.state === 'started' && next.state !== 'started' && !hasWork(working, old, 'stop')) old.state = next.state;

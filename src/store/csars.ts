@@ -19,8 +19,8 @@ export interface StoredCsar {
   files: CsarFiles;
 }
 
-/** Copies a CSAR into the store, so that the application outlives the user's folder. */
-export async function saveCsar(store: Store, { id, name, topology, digests, files }: StoredCsar): Promise<void> {
+/** Copies a CSAR into the store, so that the application outlives the user's folder. Returns the copy. */
+export async function saveCsar(store: Store, { id, name, topology, digests, files }: StoredCsar): Promise<CsarFiles> {
   const manifest: Manifest = { topology, digests, files: files.list.map(({ path, size }) => ({ path, size })) };
   const row = { id, name, created_at: now(), manifest: store.vault.seal(manifest) };
   await store.db.insertInto('csars').values(row).execute();
@@ -30,18 +30,22 @@ export async function saveCsar(store: Store, { id, name, topology, digests, file
     if (digest !== digests[path]) throw refusal('csar-changed', `"${path}" changed while it was read. Try again.`);
   }
   await chunks.flush();
+  return storedFiles(store, id, manifest.files);
 }
 
 export async function loadCsar(store: Store, id: string): Promise<StoredCsar> {
   const row = await store.db.selectFrom('csars').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
   const { topology, digests, files: list } = store.vault.open<Manifest>(row.manifest);
+  return { id, name: row.name, topology, digests, files: storedFiles(store, id, list) };
+}
+
+function storedFiles(store: Store, id: string, list: CsarFile[]): CsarFiles {
   const byPath = new Map(list.map((file) => [file.path, file]));
-  const files: CsarFiles = {
+  return {
     list,
     get: (path) => byPath.get(path),
     stream: (path) => readChunks(store, id, path, byPath.get(path)?.size ?? Number.POSITIVE_INFINITY),
   };
-  return { id, name: row.name, topology, digests, files };
 }
 
 /** One that is younger may still be on its way into a release. */

@@ -8,16 +8,18 @@ import type { Store } from './store.js';
 export interface FullRelease extends Release {
   csarId: string;
   files: CsarFiles;
+  /** The inputs that the user chose, as opposed to defaults. */
+  given: Values;
 }
 
+type StoredInputs = Pick<FullRelease, 'inputs' | 'given'>;
+
 export async function saveRelease({ db, vault }: Store, application: string, release: FullRelease): Promise<void> {
-  const row = {
-    id: release.id,
-    application_id: application,
-    csar_id: release.csarId,
-    inputs: vault.seal(release.inputs),
-  };
-  await db.insertInto('releases').values(row).execute();
+  const inputs = vault.seal({ inputs: release.inputs, given: release.given } satisfies StoredInputs);
+  await db
+    .insertInto('releases')
+    .values({ id: release.id, application_id: application, csar_id: release.csarId, inputs })
+    .execute();
 }
 
 /** Adds to `known` those of `ids` that it lacks. */
@@ -35,7 +37,7 @@ export async function loadReleases(
       .where((release) => release.and({ application_id: application, id }))
       .executeTakeFirstOrThrow();
     const csar = await loadCsar(store, row.csar_id);
-    const release: FullRelease = { ...csar, id, csarId: csar.id, inputs: store.vault.open<Values>(row.inputs) };
+    const release: FullRelease = { ...csar, id, csarId: csar.id, ...store.vault.open<StoredInputs>(row.inputs) };
     known.set(id, release);
   }
   return known;

@@ -1,0 +1,106 @@
+import { type Command, Option } from 'commander';
+import type { Strategy } from '../../planning/changes.js';
+import type { Planning } from '../run-change.js';
+import {
+  assignment,
+  type ChangeOptions,
+  changing,
+  guarded,
+  type Placement,
+  placing,
+  reversible,
+  wholeNumber,
+} from '../options.js';
+
+type Placed = ChangeOptions & { location?: Placement };
+
+async function change(options: ChangeOptions, planning: Planning): Promise<void> {
+  await (await import('../run-change.js')).runChange(options, planning);
+}
+
+export function addChangeCommands(program: Command): void {
+  const command = (usage: string, description: string): Command => program.command(usage).description(description);
+
+  reversible(
+    changing(
+      placing(
+        command('deploy <csar>', 'create an application from a CSAR').option(
+          '-n, --name <app>',
+          "its name (default: the CSAR's)",
+        ),
+      ),
+    ),
+  ).action((csar: string, options: Placed & { name?: string }) =>
+    change(options, ({ deploy }, platform, request) =>
+      deploy(platform, { ...request, ...options.location, csar, name: options.name }),
+    ),
+  );
+
+  changing(command('undeploy <app>', 'stop and delete an application'))
+    .option('--force', 'forget what cannot be removed')
+    .action((application: string, options: ChangeOptions & { force?: boolean }) =>
+      change(options, ({ undeploy }, platform, request) =>
+        undeploy(platform, { ...request, application, force: options.force }),
+      ),
+    );
+
+  reversible(
+    guarded(changing(placing(command('update <app> [csar]', 'change to another CSAR or other inputs')))),
+  ).action((application: string, csar: string | undefined, options: Placed) =>
+    change(options, ({ update }, platform, request) =>
+      update(platform, { ...request, ...options.location, application, csar }),
+    ),
+  );
+
+  reversible(guarded(changing(command('scale <app> <node>', 'set the number of instances of a node'))))
+    .argument('<count>', undefined, wholeNumber)
+    .action((application: string, node: string, count: number, options: ChangeOptions) =>
+      change(options, ({ scale }, platform, request) => scale(platform, { ...request, application, node, count })),
+    );
+
+  reversible(guarded(changing(command('heal <app>', 'check every node, and repair those that fail')))).action(
+    (application: string, options: ChangeOptions) =>
+      change(options, async ({ heal, refresh }, platform, request) => {
+        const runsNothing = options.dryRun || options.savePlan !== undefined || options.plan !== undefined;
+        if (!runsNothing) await (await (await refresh(platform, { application })).start()).result;
+        return heal(platform, { ...request, application });
+      }),
+  );
+
+  reversible(guarded(changing(command('migrate <app>', 'move nodes to other locations'))))
+    .argument('<node=location...>', undefined, assignment)
+    .addOption(
+      new Option('--strategy <order>', 'which copy goes first')
+        .choices(['start-first', 'stop-first'])
+        .default('start-first'),
+    )
+    .action(
+      (application: string, placements: Record<string, string>, options: ChangeOptions & { strategy: Strategy }) =>
+        change(options, ({ migrate }, platform, request) =>
+          migrate(platform, { ...request, application, placements, strategy: options.strategy }),
+        ),
+    );
+
+  reversible(guarded(changing(command('run <app> <plan>', 'run a plan of the CSAR by name, or a .bpmn file')))).action(
+    (application: string, plan: string, options: ChangeOptions) => {
+      const which = /[/\\]|\.(bpmn2?|xml)$/i.test(plan) ? { plan: options.plan ?? plan } : { name: plan };
+      return change(options, ({ runPlan }, platform, request) =>
+        runPlan(platform, { ...request, ...which, application }),
+      );
+    },
+  );
+
+  changing(command('invoke <app> <node> <operation>', 'call one operation; node[1] selects an instance')).action(
+    (application: string, node: string, operation: string, options: ChangeOptions) =>
+      change(options, ({ invoke }, platform, request) =>
+        invoke(platform, { ...request, application, node, operation }),
+      ),
+  );
+}
+
+export function addRollbackCommand(program: Command): void {
+  guarded(changing(program.command('rollback <app>').description('go back to how it was before the last run'))).action(
+    (application: string, options: ChangeOptions) =>
+      change(options, ({ rollback }, platform, request) => rollback(platform, { ...request, application })),
+  );
+}

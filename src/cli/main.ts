@@ -1,0 +1,41 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { addChangeCommands } from './commands/changes.js';
+import { addFileCommands } from './commands/files.js';
+import { addReadingCommands } from './commands/reading.js';
+import { addRunCommands } from './commands/runs.js';
+import { EXIT } from './exit-status.js';
+
+declare const TOPOPLAN_VERSION: string;
+
+const program = new Command('topoplan')
+  .description('Deploys and manages TOSCA applications through BPMN plans.')
+  .version(TOPOPLAN_VERSION)
+  .showHelpAfterError('Add --help to see how the command is used.')
+  .exitOverride()
+  .addHelpText(
+    'after',
+    `
+A CSAR is a zip, a folder or one definitions file. To begin:
+  topoplan validate my-app
+  topoplan deploy my-app --location local
+  topoplan status my-app
+
+Data lives in $TOPOPLAN_HOME, by default your data folder; locations.yaml there names your hosts.
+Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 waiting for an approval or a message.`,
+  );
+addChangeCommands(program.commandsGroup('Change an application:'));
+addRunCommands(program.commandsGroup('Steer its last run:'));
+addReadingCommands(program.commandsGroup('Look at it:'));
+addFileCommands(program.commandsGroup('Work with CSARs and plans:'));
+program.helpCommand(false);
+
+// A reader such as `head` may leave early. A run must not die of that.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
+  else (await import('./report-error.js')).reportError(error, process.argv.includes('--json'));
+}

@@ -1,0 +1,32 @@
+import type { Platform } from '../platform/platform.js';
+import type { LogRequest } from '../platform/reading/logs.js';
+import type { JsonOption } from './options.js';
+import { eventLines } from './event-lines.js';
+import { print, printJson } from './output.js';
+
+export interface LogOptions extends JsonOption, Omit<LogRequest, 'application'> {
+  follow?: boolean;
+  failed?: boolean;
+}
+
+/** As JSON: every invocation with its log, or with `follow` one event per line. */
+export async function showLogs(platform: Platform, application: string, options: LogOptions): Promise<void> {
+  const { events, invocations } = await import('../platform/reading/logs.js');
+  const { json, follow, failed } = options;
+  const request = { ...options, application };
+  const { run, invocations: all } = await invocations(platform, request);
+  const shown = all
+    .filter(({ status }) => !failed || status !== 'done')
+    .map((invocation) => ({ ...invocation, log: '' }));
+  const byNumber = new Map(shown.map((invocation) => [invocation.number, invocation]));
+
+  for await (const event of events(platform, request, { follow })) {
+    if (event.type === 'element' || (failed && 'number' in event && !byNumber.has(event.number))) continue;
+    if (!json)
+      for (const line of eventLines(event, process.stdout))
+        print(`${new Date(event.at).toLocaleTimeString('sv-SE')} ${line}`);
+    else if (follow) print(JSON.stringify(event));
+    else if (event.type === 'log' && byNumber.has(event.number)) byNumber.get(event.number)!.log += event.text;
+  }
+  if (json && !follow) printJson({ run, invocations: shown });
+}

@@ -1,0 +1,78 @@
+import { emptyModel } from '../../model/model.js';
+import { Diagnostics, Refusal, refusal } from '../../tosca/diagnostics.js';
+import { completeInputs, type GivenInputs, typedInputs } from '../inputs.js';
+import { shippedPlan } from '../plans.js';
+import type { Platform } from '../platform.js';
+import { type OpenCsar, openCsar, releaseFrom } from '../releases.js';
+import { type Change, firstChange, refuseIfTaken } from './change.js';
+import { reportVitalObstacles } from './checks.js';
+import { draft } from './draft.js';
+import type { ChangeRequest } from './intent.js';
+import { type PlacementRequest, targetFor, withPlacements } from './targets.js';
+
+export interface DeployRequest extends ChangeRequest, PlacementRequest {
+  /** A zip, a folder or a definitions file. */
+  csar: string;
+  /** Default: the CSAR's name. */
+  name?: string;
+}
+
+const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]{0,99}$/u;
+
+/** Plans a new application. */
+export function deploy(platform: Platform, request: DeployRequest): Promise<Change> {
+  return withCsar(platform, request.csar, request, async (csar) => {
+    const name = request.name ?? csar.name;
+    if (!NAME.test(name)) {
+      const message = `"${name}" cannot name an application. Give a --name of up to 100 letters, digits, spaces, dots and dashes.`;
+      throw refusal('bad-name', message);
+    }
+    await refuseIfTaken(platform, name);
+    if (csar.topology.nodes.length === 0) {
+      throw refusal('no-nodes', 'There is nothing to deploy: the CSAR has no node templates.', { file: request.csar });
+    }
+    const diagnostics = new Diagnostics();
+    const release = releaseFrom(csar, request, undefined, diagnostics);
+    reportVitalObstacles(csar.topology, csar.files, await platform.plugins(), diagnostics);
+    const blank = { placements: {}, counts: {}, allowLocal: request.allowLocal };
+    const settings = await withPlacements(platform, csar.topology, blank, request);
+    const intent = {
+      kind: 'deploy' as const,
+      title: 'deploy',
+      current: emptyModel(release, settings),
+      target: await targetFor(platform, release, settings).catch(alongWith(csar, diagnostics)),
+      source: request.plan === undefined ? await shippedPlan(csar, 'build', diagnostics) : undefined,
+      consumed: csar.topology.inputs.map((input) => input.name),
+      csar,
+    };
+    return firstChange(platform, name, await draft(platform, intent, request, diagnostics));
+  });
+}
+
+/** Opens a CSAR for some work, and closes it if that fails. A broken one's inputs and scripts are checked too. */
+export async function withCsar<T>(
+  platform: Platform,
+  path: string,
+  given: GivenInputs | undefined,
+  work: (csar: OpenCsar) => Promise<T>,
+): Promise<T> {
+  const csar = await openCsar(path, async (topology, files) => {
+    const diagnostics = new Diagnostics();
+    if (given) completeInputs(typedInputs(given, topology.inputs, diagnostics), topology.inputs, diagnostics);
+    reportVitalObstacles(topology, files, await platform.plugins(), diagnostics);
+    return diagnostics.list;
+  });
+  try {
+    return await work(csar);
+  } catch (error) {
+    csar.close();
+    throw error;
+  }
+}
+
+/** Adds the problems found so far to a refusal that ends the search. */
+function alongWith(csar: OpenCsar, diagnostics: Diagnostics): (error: unknown) => never {
+  return (error) => {
+    throw error instanceof Refusal ? new Refusal([...csar.locate(diagnostics.list), ...error.diagnostics]) : error;
+  };
+}

@@ -1,0 +1,89 @@
+import type { Difference } from '../../model/diff.js';
+import { replacementReasons } from '../../model/diff.js';
+import { releaseOf } from '../../model/model.js';
+import { isSecretName, MASK, type Secrets } from '../../model/secrets.js';
+import { Selectors } from '../../model/selectors.js';
+import { type Changes, comesUp, goesDown, type LinkChange, type NodeChange, stays } from '../../planning/changes.js';
+import type { Diagnostic } from '../../tosca/diagnostics.js';
+import type { Value } from '../../tosca/value.js';
+import type { RunKind } from '../runs/run.js';
+
+export interface PreviewStep {
+  /** Such as `start forum`. */
+  label: string;
+  host?: string;
+  /** What will do it, such as `shell scripts/start.sh`. */
+  runner: string;
+}
+
+export interface PreviewChange {
+  /** A node or relationship instance. */
+  name: string;
+  action: 'add' | 'remove' | 'replace' | 'reconfigure' | 'restart' | 'start' | 'stop' | 'reconnect';
+  reasons: string[];
+}
+
+/** What a change would do. Secrets are masked. */
+export interface Preview {
+  application: string;
+  kind: RunKind;
+  title: string;
+  changes: PreviewChange[];
+  steps: PreviewStep[];
+  /** Every node instance that it deletes. */
+  deletes: string[];
+  warnings: Diagnostic[];
+  /** The BPMN that will run. */
+  plan: string;
+}
+
+export function describeChanges(changes: Changes, secrets: () => Secrets): PreviewChange[] {
+  const { current, target, nodes, links } = changes;
+  const selectors = new Selectors(current, target);
+  const inWords = (differences: Difference[]): string[] => differences.map((one) => sentence(one, secrets()));
+
+  const ofNode = (change: NodeChange): Omit<PreviewChange, 'name'> | undefined => {
+    const { roles, replaces, replacedBy, differences, restartedFor, old } = change;
+    if (roles.has('delete')) return replacedBy?.roles.has('create') ? undefined : { action: 'remove', reasons: [] };
+    if (roles.has('create') && replaces) return { action: 'replace', reasons: whyReplaced(change, replaces) };
+    if (roles.has('create')) return { action: 'add', reasons: change.load ? ['from its saved state'] : [] };
+    if (differences.length > 0) return { action: 'reconfigure', reasons: inWords(differences) };
+    if (restartedFor !== undefined) return { action: 'restart', reasons: [`it depends on ${restartedFor}`] };
+    if (goesDown(change) && comesUp(change))
+      return { action: 'restart', reasons: old?.drift ? ['its check failed'] : [] };
+    if (comesUp(change)) return { action: 'start', reasons: [`it is ${old?.state}`] };
+    return goesDown(change) ? { action: 'stop', reasons: [] } : undefined;
+  };
+  const whyReplaced = ({ node, load }: NodeChange, { node: old }: NodeChange): string[] => {
+    const reasons = inWords(replacementReasons(current, old, releaseOf(target, node)));
+    if (old.location !== node.location)
+      reasons.push(`moves from ${old.location ?? 'its address'} to ${node.location ?? 'its address'}`);
+    else if (old.lost) reasons.push('its host is lost');
+    else if (reasons.length === 0) reasons.push('it gets another host');
+    return load ? [...reasons, 'its state is handed over'] : reasons;
+  };
+  const ofLink = ({
+    old,
+    next,
+    source,
+    target: end,
+    differences,
+  }: LinkChange): Omit<PreviewChange, 'name'> | undefined => {
+    if (!stays(source) || !stays(end)) return undefined;
+    if (!old || !next) return { action: old ? 'remove' : 'add', reasons: [] };
+    return differences.length > 0 ? { action: 'reconnect', reasons: inWords(differences) } : undefined;
+  };
+  const label = ({ node, replaces }: NodeChange): string =>
+    replaces && selectors.named(node.name).length === 2 ? node.name : selectors.label(node);
+  return [
+    ...nodes.map((change) => ({ name: label(change), ...ofNode(change) })),
+    ...links.map((change) => ({ name: selectors.label(change.link), ...ofLink(change) })),
+  ].filter((change): change is PreviewChange => change.action !== undefined);
+}
+
+function sentence({ what, name, from, to }: Difference, secrets: Secrets): string {
+  const subject = what === name ? name : `${what} ${name}`;
+  if (from === undefined || to === undefined) return `${subject} changed`;
+  const shown = (value: Value): string => (isSecretName(name) ? MASK : JSON.stringify(secrets.maskValue(value)));
+  return `${subject}: ${shown(from)} -> ${to === null && what === 'input' ? 'a value that is not known yet' : shown(to)}`;
+}

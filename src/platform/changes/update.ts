@@ -1,0 +1,59 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Model, releaseOf, type Settings, templatesOf } from '../../model/model.js';
+import { Hosting } from '../../model/placement.js';
+import type { NodeTemplate, Topology } from '../../tosca/topology.js';
+import type { Platform } from '../platform.js';
+import { csarOf, type OpenCsar, releaseFrom } from '../releases.js';
+import { type Change, changeOf } from './change.js';
+import { reportVitalObstacles } from './checks.js';
+import { withCsar } from './deploy.js';
+import type { ChangeRequest } from './intent.js';
+import { countProblem } from './scale.js';
+import { type PlacementRequest, targetFor, withPlacements } from './targets.js';
+
+export interface UpdateRequest extends ChangeRequest, PlacementRequest {
+  application: string;
+  /** Left out, only inputs change. */
+  csar?: string;
+}
+
+/** Plans the way to another CSAR or other inputs, touching only what differs. */
+export function update(platform: Platform, request: UpdateRequest): Promise<Change> {
+  const towards = (given?: OpenCsar): Promise<Change> =>
+    changeOf(platform, request.application, request, async (current, _application, diagnostics) => {
+      const csar = given ?? csarOf(releaseOf(current));
+      const release = releaseFrom(csar, request, releaseOf(current), diagnostics);
+      reportVitalObstacles(csar.topology, csar.files, await platform.plugins(), diagnostics);
+      const settings = await withPlacements(platform, csar.topology, keptSettings(current, csar.topology), request);
+      const target = await targetFor(platform, release, settings, current);
+      const consumed = csar.topology.inputs.map(({ name }) => name);
+      return { kind: 'update', title: 'update', current, target, consumed, csar, protects: () => true };
+    });
+  return request.csar === undefined ? towards() : withCsar(platform, request.csar, undefined, towards);
+}
+
+/** What scaling and migration set still holds, unless the CSAR's own value has changed. */
+function keptSettings(current: Model, topology: Topology): Settings {
+  const old = releaseOf(current).topology;
+  const keep = <T>(
+    values: Record<string, T>,
+    holds: (before: NodeTemplate, after: NodeTemplate, value: T) => boolean,
+  ) =>
+    Object.fromEntries(
+      Object.entries(values).filter(([name, value]) => {
+        const [before, after] = [old, topology].map((one) => templatesOf(one).nodes.get(name));
+        return before && after && holds(before, after, value);
+      }),
+    );
+  const policy = (within: Topology, node: NodeTemplate): string | undefined =>
+    new Hosting(within).stackOf(node).find(({ location }) => location)?.location?.name;
+  return {
+    ...current.settings,
+    counts: keep(
+      current.settings.counts,
+      (before, after, count) =>
+        isDeepStrictEqual(before.scaling?.initial, after.scaling?.initial) && !countProblem(after, count),
+    ),
+    placements: keep(current.settings.placements, (before, after) => policy(old, before) === policy(topology, after)),
+  };
+}

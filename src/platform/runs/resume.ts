@@ -1,0 +1,127 @@
+import type { InvocationRecord } from '../../../service-tasks/run-context.js';
+import type { Answer } from '../../engine/contract.js';
+import { copyModel, required } from '../../model/model.js';
+import { getApplication } from '../../store/applications.js';
+import { refusal, suggestion } from '../../tosca/diagnostics.js';
+import { draft } from '../changes/draft.js';
+import type { Platform } from '../platform.js';
+import { type Correction, correct } from './correct.js';
+import { type Custody, recordOf, takeCustody, underCustody } from './custody.js';
+import { drive, type RunHandle, type RunOptions } from './drive.js';
+import { lastRuns } from './last-run.js';
+import type { Run } from './run.js';
+import { loadRunState, Session } from './session.js';
+
+export interface ResumeRequest extends Correction {
+  application: string;
+  /** Counts failed steps, and those whose outcome is unknown, as done: all of them, or these (`node.operation`). */
+  skip?: boolean | string[];
+  /** Runs the steps whose outcome is unknown again. */
+  retry?: boolean;
+}
+
+/** Goes on with the unfinished run: picks up what was in flight, and tries again what had failed. */
+export async function resume(platform: Platform, request: ResumeRequest, options: RunOptions = {}): Promise<RunHandle> {
+  const { id } = await getApplication(platform.store, request.application);
+  const custody = await takeCustody(platform, id);
+  return underCustody(custody, async () => {
+    const { last, unfinished: run } = await lastRuns(platform, custody.application);
+    if (!run) {
+      await custody.writer.close();
+      return { id: last.id, result: Promise.resolve(last) };
+    }
+    const state = await loadRunState(platform, custody, run);
+    const stuck = stuckSteps(run, state.invocations);
+    const skipped = chooseSkipped(stuck, request);
+    await correct(platform, custody, state, stuck, request);
+
+    const session = await Session.open(platform, custody, state, options.onEvent);
+    for (const record of skipped) session.invoker.skip(session.courseOf(record), record);
+    // After a crash, a failure on record may be one that the plan has yet to catch.
+    const retried = run.status === 'running' || run.status === 'waiting' ? stuck : session.invoker.outcomes;
+    for (const record of retried.filter(
+      ({ status }) => status === 'failed' || (status === 'unknown' && request.retry),
+    )) {
+      record.superseded = true;
+      custody.writer.saveInvocation(run.id, record);
+    }
+    if (state.spec.exhausted) await planTheRest(session);
+    return proceed(session, custody, options);
+  });
+}
+
+/** Goes on with a waiting or interrupted run, by answering it. */
+export async function resumeWith(
+  platform: Platform,
+  custody: Custody,
+  run: Run,
+  answer: Answer,
+  options: RunOptions,
+): Promise<RunHandle> {
+  const session = await Session.open(platform, custody, await loadRunState(platform, custody, run), options.onEvent);
+  return proceed(session, custody, options, answer);
+}
+
+function proceed(session: Session, custody: Custody, { signal }: RunOptions, answer?: Answer): Promise<RunHandle> {
+  custody.application.revision++;
+  custody.application.lastRun = session.run.id;
+  custody.writer.saveApplication(recordOf(custody));
+  return drive(session, { signal, answer });
+}
+
+/** The attempts at which the run has come to a halt. */
+function stuckSteps(run: Run, invocations: InvocationRecord[]): InvocationRecord[] {
+  const latest = new Map(invocations.map((record) => [`${record.call} ${record.instance}`, record]));
+  const reported = (record: InvocationRecord): boolean =>
+    run.failures.some(({ message }) => message.startsWith(`${record.label}.${record.operation} `));
+  const open = [...latest.values()].filter((record) => {
+    if (record.superseded) return false;
+    if (record.status === 'unknown') return true;
+    return record.status === 'cancelled'
+      ? run.status === 'cancelled'
+      : record.failure !== undefined && record.status !== 'skipped' && reported(record);
+  });
+  // In a loop, earlier rounds of the same step have been dealt with.
+  return [...new Map(open.map((record) => [`${record.element} ${record.instance}`, record])).values()];
+}
+
+function chooseSkipped(
+  stuck: InvocationRecord[],
+  { application, skip = [], retry }: ResumeRequest,
+): InvocationRecord[] {
+  const nameOf = ({ label, operation }: InvocationRecord): string => `${label}.${operation}`;
+  const names = skip === true ? stuck.map(nameOf) : skip || [];
+  if (skip === true && stuck.length === 0)
+    throw refusal('nothing-to-skip', 'No step has failed, so there is none to skip.');
+  for (const name of names.filter((one) => !stuck.some((record) => nameOf(record) === one))) {
+    throw refusal('nothing-to-skip', `"${name}" is not a step that has failed.${suggestion(name, stuck.map(nameOf))}`);
+  }
+  const undecided = stuck.filter((record) => record.status === 'unknown' && !names.includes(nameOf(record)));
+  if (undecided.length > 0 && !retry) {
+    const message =
+      `It is not known how ${undecided.map(nameOf).join(', ')} ended. Look on the host, then choose: ` +
+      `"topoplan resume ${application} --retry" runs it again, "topoplan resume ${application} --skip" counts it as done.`;
+    throw refusal('outcome-unknown', message);
+  }
+  return stuck.filter((record) => names.includes(nameOf(record)));
+}
+
+/** A plan that went on past its failures has no place to go back to, so what is left gets a plan of its own. */
+async function planTheRest(session: Session): Promise<void> {
+  const { platform, custody, run, spec, models } = session;
+  const { options } = spec.parts[spec.main]!;
+  await session.invoker.pickUp((record) => session.courseOf(record));
+  const intent = {
+    ...run,
+    current: copyModel(custody.working),
+    target: required(models, spec.main).target,
+    options,
+    policy: spec.policy,
+  };
+  const { part } = await draft(platform, intent, {});
+  spec.main = `again${Object.keys(spec.parts).length}`;
+  spec.parts[spec.main] = part;
+  delete spec.exhausted;
+  models.set(spec.main, { before: intent.current, target: intent.target });
+  session.saveShape();
+}
