@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the Debian packages that the system tests run against, if any is missing.
 set -eu
-packages='openssh-server openssh-client busybox tcsh sudo procps chromium'
+packages=$(cat "$(dirname "$0")"/../test/system/packages/*.txt)
 
 missing=''
 for package in $packages; do

@@ -13,7 +13,7 @@ import type { Plugin } from './plugin.js';
 export interface PreflightContext {
   course: Course;
   plugins: readonly Plugin[];
-  filesOf(release: Release): CsarFiles;
+  filesOf: (release: Release) => CsarFiles;
   location(name: string): Promise<Location>;
 }
 

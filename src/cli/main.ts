@@ -1,9 +1,13 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { addChangeCommands } from './commands/changes.js';
+import { addEvaluationCommands } from './commands/evaluation.js';
 import { addFileCommands } from './commands/files.js';
+import { addLocationCommands } from './commands/locations.js';
 import { addReadingCommands } from './commands/reading.js';
 import { addRunCommands } from './commands/runs.js';
+import { addServerCommands } from './commands/serve.js';
+import { addSplitCommands } from './commands/split.js';
 import { EXIT } from './exit-status.js';
 
 declare const TOPOPLAN_VERSION: string;
@@ -28,6 +32,10 @@ addChangeCommands(program.commandsGroup('Change an application:'));
 addRunCommands(program.commandsGroup('Steer its last run:'));
 addReadingCommands(program.commandsGroup('Look at it:'));
 addFileCommands(program.commandsGroup('Work with CSARs and plans:'));
+addSplitCommands(program);
+addEvaluationCommands(program);
+addLocationCommands(program.commandsGroup('Set up and serve:'));
+addServerCommands(program);
 program.helpCommand(false);
 
 // A reader such as `head` may leave early. A run must not die of that.

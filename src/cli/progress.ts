@@ -42,7 +42,7 @@ function liveRows(update: ((text: string) => void) & { done(): void }, steps: nu
   const colour = (name: Parameters<typeof paint>[0], text: string): string => paint(name, text, process.stderr);
 
   function draw(): void {
-    const { rows: height = 24, columns = 80 } = process.stderr;
+    const [height, columns] = [process.stderr.rows || 24, process.stderr.columns || 80];
     const all = [...rows.values()];
     const room = Math.max(3, height - 4);
     const pressing = all.filter(({ status }) => status !== 'done').slice(0, room);

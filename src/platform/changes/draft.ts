@@ -141,7 +141,7 @@ async function inspect(
   tasks: Task[],
   locations: () => Promise<Locations>,
   diagnostics: Diagnostics,
-): Promise<{ steps: PreviewStep[]; deletes(more: string[]): string[] }> {
+): Promise<{ steps: PreviewStep[]; deletes: (more: string[]) => string[] }> {
   const working = copyModel(current);
   admit(working, target);
   const course = new Course(current, working, target);

@@ -1,0 +1,3 @@
+import type { Plugin } from '../../plugin.js';
+
+export const toolPlugins: readonly Plugin[] = [];

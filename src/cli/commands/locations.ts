@@ -1,0 +1,3 @@
+import type { Command } from 'commander';
+
+export function addLocationCommands(_program: Command): void {}
