@@ -121,6 +121,8 @@ test('the rolling restart waits for approval, then restarts each forum without f
   const before = daemonsIn(cli.home);
 
   await cli.exits(3, 'run', 'app', ROLLING_RESTART);
+  await cli.run('approve', 'app', '--reject');
+  await cli.exits(3, 'run', 'app', ROLLING_RESTART);
   expect(daemonsIn(cli.home)).toEqual(before);
 
   const approval = cli.start('approve', 'app');
