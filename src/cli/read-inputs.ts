@@ -10,7 +10,7 @@ export async function readInputs({ input, inputs: file }: InputOptions): Promise
   const text = await readFile(file, 'utf8').catch((cause: unknown) => {
     throw refusal('unreadable-inputs', `The inputs cannot be read: ${messageOf(cause)}`, { file }, { cause });
   });
-  const { isMap, isScalar, LineCounter, parseDocument } = await import('yaml');
+  const { isMap, isScalar, LineCounter, parseDocument } = (await import('yaml')).default;
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, stringKeys: true });
   const refuse = (problem: string, offset = 0): Error =>
