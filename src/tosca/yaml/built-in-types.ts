@@ -48,6 +48,13 @@ artifact_types:
   tosca.artifacts.Implementation: {}
   tosca.artifacts.Implementation.Bash: { derived_from: Implementation }
   tosca.artifacts.Implementation.Python: { derived_from: Implementation }
+  topoplan.artifacts.Ansible: { derived_from: Implementation }
+  topoplan.artifacts.Puppet: { derived_from: Implementation }
+  topoplan.artifacts.Chef: { derived_from: Implementation }
+  topoplan.artifacts.Juju: { derived_from: Implementation }
+  topoplan.artifacts.Rest: { derived_from: Implementation }
+  topoplan.artifacts.Soap: { derived_from: Implementation }
+  topoplan.artifacts.War: { derived_from: Implementation }
 
 capability_types:
   tosca.capabilities.Root: {}
