@@ -16,19 +16,17 @@ export interface Plan extends PlannedGraph {
 /** The steps that turn one model into another. Build, termination and every change are this one function. */
 export function plan(current: Model, target: Model, options: PlanOptions = {}, name = 'plan'): Plan {
   const changes = decideChanges(current, target, options);
-  let cycle: string[] = [];
-  for (const pauseLate of [true, false]) {
-    try {
-      return { ...new Order(changes, pauseLate).steps.graph(name), changes };
-    } catch (error) {
-      if (!(error instanceof CycleError)) throw error;
-      cycle = error.keys;
-    }
+  try {
+    return { ...new Order(changes).steps.graph(name), changes };
+  } catch (error) {
+    if (!(error instanceof CycleError)) throw error;
+    const involved = changes.nodes.filter(({ id }) => error.keys.some((key) => key.startsWith(`${id} `)));
+    const names = [...new Set(involved.map(({ node }) => node.name))].join(', ');
+    throw refusal(
+      'no-order',
+      `${names} would wait for each other. Loosen their ordering rules, or change fewer of them at once.`,
+    );
   }
-  const involved = changes.nodes.filter(({ id }) => cycle.some((key) => key.startsWith(`${id} `)));
-  const names = [...new Set(involved.map(({ node }) => node.name))].join(', ');
-  const remedy = options.strategy === 'start-first' ? 'Use the stop-first strategy' : 'Change fewer of them at once';
-  throw refusal('no-order', `No order of steps satisfies all of ${names}, which wait for each other. ${remedy}.`);
 }
 
 /** What happens to each instance, in no order yet. */

@@ -1,29 +1,32 @@
-/** Thrown with the keys of a cycle's points. */
+/** Thrown with the keys of points that wait for each other within one phase. */
 export class CycleError extends Error {
   readonly keys: string[];
 
   constructor(keys: string[]) {
-    super(`The order has a cycle: ${keys.join(' -> ')}`);
+    super(`The order has a cycle among ${keys.join(', ')}`);
     this.keys = keys;
   }
 }
 
 export interface Point<T> {
   readonly key: string;
+  readonly phase: number;
   /** Absent on a milestone, which only passes order on. */
-  item?: T;
+  readonly item: T | undefined;
   readonly before: Set<Point<T>>;
 }
 
-/** A partial order of items and milestones. */
+/**
+ * A partial order of items and milestones. Phases order nothing by themselves. They only settle conflicts: an edge
+ * that leads back to an earlier phase is a wish, and yields where it would close a cycle, the longest way back first.
+ */
 export class Precedence<T> {
   readonly #points = new Map<string, Point<T>>();
 
   /** The point with that key, made on first use. */
-  point(key: string, item?: T): Point<T> {
+  point(key: string, phase: number, item?: T): Point<T> {
     let point = this.#points.get(key);
-    if (!point) this.#points.set(key, (point = { key, before: new Set() }));
-    point.item ??= item;
+    if (!point) this.#points.set(key, (point = { key, phase, item, before: new Set() }));
     return point;
   }
 
@@ -70,28 +73,57 @@ export class Precedence<T> {
     return result;
   }
 
-  /** Depth first, so that what belongs together stays together. */
   #sorted(): Point<T>[] {
-    const order: Point<T>[] = [];
-    const finished = new Map<Point<T>, boolean>();
-    for (const root of this.#points.values()) {
-      if (finished.has(root)) continue;
-      finished.set(root, false);
-      const path = [{ point: root, rest: root.before.values() }];
-      for (let top = path.at(-1); top; top = path.at(-1)) {
-        const { value: next } = top.rest.next();
-        if (!next) {
-          finished.set(top.point, true);
-          order.push(top.point);
-          path.pop();
-        } else if (!finished.has(next)) {
-          finished.set(next, false);
-          path.push({ point: next, rest: next.before.values() });
-        } else if (!finished.get(next)) {
-          throw new CycleError(path.slice(path.findIndex(({ point }) => point === next)).map(({ point }) => point.key));
-        }
-      }
+    for (;;) {
+      const { trees, cyclic } = depthFirst(this.#points.values(), ({ before }) => before);
+      const order = trees.flat();
+      if (!cyclic) return order;
+      for (const knot of knotsOf(order)) loosen(knot);
     }
-    return order;
   }
+}
+
+/** Each tree in post-order, so what belongs together stays together. */
+function depthFirst<P>(roots: Iterable<P>, next: (point: P) => Iterable<P>): { trees: P[][]; cyclic: boolean } {
+  const finished = new Map<P, boolean>();
+  const trees: P[][] = [];
+  let cyclic = false;
+  for (const root of roots) {
+    if (finished.has(root)) continue;
+    const tree: P[] = [];
+    const path: { point: P; rest: Iterator<P, undefined> }[] = [];
+    const enter = (point: P): void => {
+      finished.set(point, false);
+      path.push({ point, rest: next(point)[Symbol.iterator]() });
+    };
+    enter(root);
+    for (let top = path.at(-1); top; top = path.at(-1)) {
+      const { value } = top.rest.next();
+      if (value === undefined) {
+        finished.set(top.point, true);
+        tree.push(top.point);
+        path.pop();
+      } else if (finished.has(value)) cyclic ||= !finished.get(value);
+      else enter(value);
+    }
+    trees.push(tree);
+  }
+  return { trees, cyclic };
+}
+
+/** The strongly connected components that hold a cycle, by Kosaraju's second pass. */
+function knotsOf<T>(postOrder: Point<T>[]): Point<T>[][] {
+  const after = new Map(postOrder.map((point): [Point<T>, Point<T>[]] => [point, []]));
+  for (const point of postOrder) for (const earlier of point.before) after.get(earlier)?.push(point);
+  return depthFirst(postOrder.toReversed(), (point) => after.get(point) ?? []).trees.filter(({ length }) => length > 1);
+}
+
+function loosen<T>(knot: Point<T>[]): void {
+  const members = new Set(knot);
+  const edges = knot.flatMap((to) =>
+    [...to.before].filter((from) => members.has(from)).map((from) => ({ from, to, back: from.phase - to.phase })),
+  );
+  const longest = edges.reduce((most, { back }) => Math.max(most, back), 0);
+  if (longest === 0) throw new CycleError(knot.map(({ key }) => key));
+  for (const { from, to, back } of edges) if (back === longest) to.before.delete(from);
 }

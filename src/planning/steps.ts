@@ -38,13 +38,13 @@ export class Steps {
   }
 
   /** The step in which an instance runs a role's operation; `occasion` tells repeats apart. */
-  step({ id }: { id: string }, role: Role, occasion = ''): StepPoint | undefined {
+  step({ id }: { id: string }, role: Role, phase = 0, occasion = ''): StepPoint | undefined {
     const { model, instance } = this.#find(id, role);
     const operation = instance && workFor(model, instance, role);
     if (!instance || !operation) return undefined;
     const runsOn = isNode(instance) ? instance : required(model.nodes, instance[sideOf(operation)]);
     const selector = this.#selectors.needed(instance);
-    return this.#order.point(`${id} ${role}${occasion}`, {
+    return this.#order.point(`${id} ${role}${occasion}`, phase, {
       instance: id,
       role,
       ref: {
@@ -58,8 +58,8 @@ export class Steps {
     });
   }
 
-  milestone({ id }: { id: string }, name: string): StepPoint {
-    return this.#order.point(`${id} (${name})`);
+  milestone({ id }: { id: string }, name: string, phase = 0): StepPoint {
+    return this.#order.point(`${id} (${name})`, phase);
   }
 
   chain(...points: (StepPoint | undefined | false)[]): void {
