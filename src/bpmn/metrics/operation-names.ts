@@ -42,7 +42,10 @@ function nameOf(text: string, nodes: ReadonlySet<string>): string {
   if (ref) return `${ref.target}${ref.instance === undefined ? '' : `[${ref.instance}]`}.${ref.operation}`;
   const label = text.replace(/\s+/g, ' ').trim();
   if (label.length > MAX_LABEL_LENGTH) return label;
-  const dotted = splits(label, './').map(([node, rest]) => ({ node, operation: splits(rest, './').at(-1)?.[1] ?? rest }));
+  const dotted = splits(label, './').map(([node, rest]) => ({
+    node,
+    operation: splits(rest, './').at(-1)?.[1] ?? rest,
+  }));
   const spoken = splits(label, ' ').map(([operation, node]) => ({ node, operation }));
   const readings = [...dotted, ...spoken];
   // A sentence of three words or more is more likely prose than "operation Node".

@@ -37,7 +37,10 @@ export async function showMetrics(paths: string[], { json, csv, kinds }: Metrics
   const plans = measured.flatMap((row) => row.plans);
   if (csv) return printCsv(plans, kinds ? Object.keys(total(plans).kinds) : []);
   if (plans.length === 0) return;
-  const line = (label: string, figures: Figures): string[] => [label, ...FIGURES.map(({ name }) => shown(figures[name]))];
+  const line = (label: string, figures: Figures): string[] => [
+    label,
+    ...FIGURES.map(({ name }) => shown(figures[name])),
+  ];
   printTable(
     ['PLAN', ...FIGURES.map(({ heading }) => heading)],
     measured.flatMap((row) => [

@@ -8,7 +8,11 @@ import type { Candidate } from './find-plans.js';
 const PLAN_FILE = /\.(bpmn2?|bpmn20\.xml|bpel)$/i;
 
 /** The plans in a folder or a zip, and in the zips of up to `maxBytes` that it holds: OpenTOSCA ships plans so. */
-export async function* plansInArchive(path: string, maxBytes: number, problems: Diagnostics): AsyncGenerator<Candidate> {
+export async function* plansInArchive(
+  path: string,
+  maxBytes: number,
+  problems: Diagnostics,
+): AsyncGenerator<Candidate> {
   const budget = new Budget();
   const archive = await openArchive(path, budget);
   const candidate = (inner: string, size: number): Candidate => ({
@@ -21,7 +25,8 @@ export async function* plansInArchive(path: string, maxBytes: number, problems: 
     if (loose) yield candidate(loose.entry, loose.openDefinitions(loose.entry)?.size ?? 0);
     for (const { path: inner, size } of files.list) {
       if (PLAN_FILE.test(inner)) yield candidate(inner, size);
-      else if (/\.(zip|csar)$/i.test(inner) && size <= maxBytes) yield* zipped(candidate(inner, size), budget, problems);
+      else if (/\.(zip|csar)$/i.test(inner) && size <= maxBytes)
+        yield* zipped(candidate(inner, size), budget, problems);
     }
   } finally {
     archive.close();

@@ -39,8 +39,10 @@ export async function* findPlans(input: PlanInput, problems: Diagnostics): Async
       throw refusal('no-plan', 'This holds no BPMN or BPEL plan. "topoplan plan CSAR -o FILE" writes a generated one.');
     }
   } catch (error) {
-    if (error instanceof Refusal) for (const diagnostic of error.diagnostics) problems.add({ file: path, ...diagnostic });
-    else if (error instanceof Error && 'syscall' in error) problems.error('unreadable', unreadable(error), { file: path });
+    if (error instanceof Refusal)
+      for (const diagnostic of error.diagnostics) problems.add({ file: path, ...diagnostic });
+    else if (error instanceof Error && 'syscall' in error)
+      problems.error('unreadable', unreadable(error), { file: path });
     else throw error;
   }
 }
