@@ -96,6 +96,12 @@ export interface Settings {
   /** Locations of single nodes, with what they host. */
   placements: Record<string, string>;
   counts: Record<string, number>;
+  /** The splits that are deployed. Absent means the whole application. */
+  splits?: string[];
+  /** How far a node's number of instances differs from its count: by node, then by the index of its host (0 if none). */
+  extras?: Record<string, Record<string, number>>;
+  /** By slot: the index of the one instance of a boundary node that it, and all it hosts, is related to. */
+  pins?: Record<string, Record<string, number>>;
   /** The user lets this application run code on the orchestrator's own machine. */
   allowLocal?: boolean;
 }

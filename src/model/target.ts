@@ -1,5 +1,5 @@
 import { refusal } from '../tosca/diagnostics.js';
-import type { NodeTemplate } from '../tosca/topology.js';
+import type { NodeTemplate, Topology } from '../tosca/topology.js';
 import { own } from '../tosca/value.js';
 import { replacementReasons } from './diff.js';
 import {
@@ -11,8 +11,11 @@ import {
   type Release,
   required,
   type Settings,
+  slotOf,
+  stackOf,
 } from './model.js';
 import { Hosting, type Site, sitesOf } from './placement.js';
+import { deployedPart, mostInstances } from './splits.js';
 
 /** Keeps a typing slip, or a product of nested counts, from filling the memory. */
 export const MOST_INSTANCES = 200_000;
@@ -25,11 +28,12 @@ export interface TargetRequest {
   isPlatform?: (location: string) => boolean;
 }
 
-/** The model in which the release runs completely. */
+/** The model in which the release runs: completely, or the splits of it that the settings name. */
 export function targetModel({ release, settings, current, isPlatform = () => false }: TargetRequest): Model {
   const target = emptyModel(release, settings);
-  const hosting = new Hosting(release.topology);
-  const sites = sitesOf(release.topology, hosting, settings, isPlatform);
+  const topology = deployedPart(release.topology, settings.splits);
+  const hosting = new Hosting(topology);
+  const sites = sitesOf(topology, hosting, settings, isPlatform);
   const existing = groupBy(current?.nodes.values() ?? [], ({ name }) => name);
   const built = new Map<string, NodeInstance[]>();
 
@@ -37,13 +41,12 @@ export function targetModel({ release, settings, current, isPlatform = () => fal
     const host = hosting.hostOf(template.name);
     const places = required(sites, template.name).flatMap((location): Place[] => {
       if (location !== undefined && isPlatform(location)) {
-        const copies = hosting.stackOf(template).reduce((product, node) => product * countOf(node, settings), 1);
+        const copies = hosting.stackOf(template).reduceRight((hosts, node) => totalOn(hosts, node, settings), 1);
         return [{ location, onPlatform: true, count: copies }];
       }
-      const count = countOf(template, settings);
-      if (!host) return [{ location, count }];
+      if (!host) return [{ location, count: countOn(0, template, target) }];
       const hosts = required(built, host.name).filter((node) => node.location === location);
-      return hosts.map(({ id }) => ({ location, host: id, count }));
+      return hosts.map(({ id, index }) => ({ location, host: id, count: countOn(index, template, target) }));
     });
     refuseBeyondLimit(target.nodes.size + places.reduce((sum, { count }) => sum + count, 0));
 
@@ -53,12 +56,58 @@ export function targetModel({ release, settings, current, isPlatform = () => fal
     built.set(template.name, instances);
     for (const instance of instances) target.nodes.set(instance.id, instance);
   }
-  connect(target, release, built);
+  target.settings = withoutStaleChoices(target, built);
+  connect(target, topology, built);
   return target;
 }
 
-export function countOf(node: NodeTemplate, settings: Settings): number {
+function countOf(node: NodeTemplate, settings: Settings): number {
   return own(settings.counts, node.name) ?? node.scaling?.initial ?? 1;
+}
+
+function countOn(hostIndex: number, node: NodeTemplate, { settings, releases, release }: Model): number {
+  const count = countOf(node, settings);
+  const extra = own(settings.extras, node.name)?.[hostIndex];
+  if (extra === undefined) return count;
+  return Math.max(0, Math.min(count + extra, mostInstances(required(releases, release).topology, node)));
+}
+
+function totalOn(hosts: number, node: NodeTemplate, settings: Settings): number {
+  const extras = Object.values(own(settings.extras, node.name) ?? {});
+  return Math.max(
+    0,
+    extras.reduce((sum, extra) => sum + extra, hosts * countOf(node, settings)),
+  );
+}
+
+/** The settings in which nodes have just their counts again, on every host. */
+export function withoutExtras(settings: Settings, ...nodes: string[]): Settings {
+  if (!settings.extras) return settings;
+  const extras = Object.entries(settings.extras).filter(([name]) => !nodes.includes(name));
+  return { ...settings, extras: Object.fromEntries(extras) };
+}
+
+/** What was chosen for an instance goes with it, so that a later one in its slot does not inherit it. */
+function withoutStaleChoices({ settings, nodes }: Model, built: Map<string, NodeInstance[]>): Settings {
+  if (!settings.extras && !settings.pins) return settings;
+  const slots = new Set([...nodes.values()].map(slotOf));
+  const prune = (all: Settings['pins'], holds: (owner: string, key: string, value: number) => boolean) =>
+    Object.fromEntries(
+      Object.entries(all ?? {}).flatMap(([owner, choices]) => {
+        const kept = Object.entries(choices).filter(([key, value]) => holds(owner, key, value));
+        return kept.length > 0 ? [[owner, Object.fromEntries(kept)]] : [];
+      }),
+    );
+  const hostIsThere = (name: string, index: string): boolean => {
+    const node = built.get(name)?.[0];
+    if (node?.host === undefined) return node !== undefined;
+    return slots.has(`${required(nodes, node.host).name}_${index}`);
+  };
+  return {
+    ...settings,
+    extras: prune(settings.extras, hostIsThere),
+    pins: prune(settings.pins, (slot, name, index) => slots.has(slot) && slots.has(`${name}_${index}`)),
+  };
 }
 
 interface Place {
@@ -104,19 +153,27 @@ function fill(name: string, release: string, places: Place[], fitting: NodeInsta
   );
 }
 
-/** A source is related to the instances on its own machine if there are any, else to all. */
-function connect(target: Model, release: Release, built: Map<string, NodeInstance[]>): void {
+/** A source is related to the instance chosen for it, else to those on its own machine, else to all. */
+function connect(target: Model, topology: Topology, built: Map<string, NodeInstance[]>): void {
   const machineOf = (node: NodeInstance): string => bottomOf(target, node).id;
-  for (const { name, source, target: targetName, kind } of release.topology.relationships) {
+  const { pins } = target.settings;
+  const slots = pins && groupBy(target.nodes.values(), slotOf);
+  const chosen = (from: NodeInstance, name: string): NodeInstance[] | undefined => {
+    const [index] = slots ? stackOf(target, from).flatMap((node) => own(own(pins, slotOf(node)), name) ?? []) : [];
+    return index === undefined ? undefined : slots?.get(`${name}_${index}`);
+  };
+  for (const { name, source, target: targetName, kind } of topology.relationships) {
     const all = required(built, targetName);
     const byMachine = all.length > 1 && kind !== 'hosting' ? groupBy(all, machineOf) : undefined;
     for (const from of required(built, source)) {
       const host = from.host === undefined ? [] : [required(target.nodes, from.host)];
-      for (const to of kind === 'hosting' ? host : (byMachine?.get(machineOf(from)) ?? all)) {
+      for (const to of kind === 'hosting'
+        ? host
+        : (chosen(from, targetName) ?? byMachine?.get(machineOf(from)) ?? all)) {
         const id = `${name}:${from.id}:${to.id}`;
         const ends = { source: from.id, target: to.id };
         const blank = { progress: {}, made: true, attributes: {}, outputs: {} };
-        target.relationships.set(id, { id, name, release: release.id, ...ends, ...blank });
+        target.relationships.set(id, { id, name, release: target.release, ...ends, ...blank });
       }
       refuseBeyondLimit(target.relationships.size);
     }

@@ -17,6 +17,7 @@ export interface Topology {
   relationships: RelationshipTemplate[];
   plans: ShippedPlan[];
   orderingRules: OrderingRule[];
+  regions?: Region[];
 }
 
 export interface ValueType {
@@ -108,6 +109,8 @@ export interface NodeTemplate extends Typed, HasFields {
   scaling?: { min: number; max?: number; initial: number };
   /** The location that a placement policy names. */
   location?: { name: string; at?: Position };
+  /** Its target label: the name of the split that it belongs to. */
+  label?: { name: string; at?: Position };
   /** How to log in to a machine that no location supplies. Each may evaluate to null. */
   login?: Partial<Record<'address' | 'port' | 'user' | 'password' | 'privateKey', Expression>>;
   /** Holds data that deleting it would lose. Whatever hosts it is not marked here. */
@@ -241,6 +244,14 @@ export interface OrderingRule {
   first: Role;
   next: Role;
   at?: Position;
+}
+
+/** Nodes that are scaled out together (OpenTOSCA's scaling plan). */
+export interface Region {
+  name: string;
+  nodes: string[];
+  /** The nodes at its border whose instance the user has to choose. */
+  userProvided: string[];
 }
 
 /** What expressions see of a running node. Capability attributes are keyed `capability.attribute`. */

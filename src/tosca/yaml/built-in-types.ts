@@ -218,6 +218,7 @@ policy_types:
   tosca.policies.Performance: {}
   topoplan.policies.Location: { derived_from: Placement, properties: { location: { type: string } } }
   topoplan.policies.Order: { properties: { first: { type: string }, next: { type: string } } }
+  topoplan.policies.Split: {}
   topoplan.policies.Retry:
     properties:
       retries: { type: integer, constraints: [greater_or_equal: 0] }

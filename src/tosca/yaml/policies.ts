@@ -1,4 +1,4 @@
-/** Groups, and the policies that topoplan enforces: placement, order and retry. */
+/** Groups, and the policies that topoplan enforces: placement, order, retry and split. */
 import type { NodeTemplate, OrderingRule, Role, Template } from '../topology.js';
 import { asText, type Value } from '../value.js';
 import { type Draft, draft, type Reading, requiredType } from './drafts.js';
@@ -82,6 +82,7 @@ export class PolicyReader {
     const triggers = child(body, 'triggers');
     if (type.names.includes('topoplan.policies.Order')) this.#order(policy, settings, targets);
     else if (type.names.includes('topoplan.policies.Retry')) retry(policy, settings, targets ?? all(), !targets);
+    else if (type.names.includes('topoplan.policies.Split')) label(targets, name, body);
     else if (type.names.includes('tosca.policies.Placement') && properties.location?.value) {
       const unplaced = (): Governed[] => all().filter(({ node }) => node.kind === 'machine' && !node.location);
       const location = settings('location');
@@ -117,6 +118,16 @@ function place(targets: Governed[], name: string, at: YamlNode): void {
       'conflicting-placement',
       `"${machine.name}" is placed at both "${machine.location.name}" and "${name}". Keep one.`,
     );
+  }
+}
+
+/** The policy's name is the target label. */
+function label(targets: Governed[] | undefined, name: string, at: YamlNode): void {
+  if (!targets) return error(at, 'missing-key', `The split "${name}" needs "targets": its nodes or groups.`);
+  for (const { node } of targets) {
+    node.label ??= { name, at: positionOf(at) };
+    if (node.label.name === name) continue;
+    error(at, 'conflicting-labels', `"${node.name}" is in both splits "${node.label.name}" and "${name}". Keep one.`);
   }
 }
 
