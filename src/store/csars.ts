@@ -51,7 +51,7 @@ function storedFiles(store: Store, id: string, list: CsarFile[]): CsarFiles {
 /** One that is younger may still be on its way into a release. */
 const ORPHAN_AGE_MS = 24 * 3_600_000;
 
-/** Deletes those of `candidates` that no release uses, and any that a crash left behind. */
+/** Deletes those of `candidates` that neither a release nor the catalogue holds, and any that a crash left behind. */
 export async function deleteUnusedCsars(store: Store, candidates: string[]): Promise<void> {
   const { db } = store;
   const old = new Date(Date.now() - ORPHAN_AGE_MS).toISOString();
@@ -60,6 +60,7 @@ export async function deleteUnusedCsars(store: Store, candidates: string[]): Pro
     .select('id')
     .where((row) => row.or([row('created_at', '<', old), ...candidates.map((id) => row('id', '=', id))]))
     .where('id', 'not in', db.selectFrom('releases').select('csar_id'))
+    .where('id', 'not in', db.selectFrom('catalogue').select('id'))
     .execute();
   for (const { id } of unused) {
     await deleteChunks(store, id);

@@ -63,5 +63,18 @@ const initial: Migration = async (db, bytes) => {
   await createIndex(db, 'leases', ['holder']);
 };
 
+const server: Migration = async (db, bytes) => {
+  const text = 'text';
+  await createTable(db, 'catalogue', ['id'], { id: text, name: text, digest: text, created_at: text, record: bytes });
+  await createIndex(db, 'catalogue', ['digest'], true);
+  await createIndex(db, 'catalogue', ['name', 'created_at']);
+  const plan = { csar: text, name: text, saved_by: text, saved_at: text, xml: bytes } as const;
+  await createTable(db, 'saved_plans', ['csar', 'name'], plan);
+  await createTable(db, 'tokens', ['name'], { name: text, digest: text, role: text, created_at: text });
+  await createIndex(db, 'tokens', ['digest'], true);
+  await createTable(db, 'idempotency_keys', ['id'], { id: text, run_id: text, created_at: text, request: bytes });
+  await createIndex(db, 'idempotency_keys', ['created_at']);
+};
+
 /** Format version N is what the first N migrations make. A released migration never changes. */
-export const MIGRATIONS: readonly Migration[] = [initial];
+export const MIGRATIONS: readonly Migration[] = [initial, server];

@@ -41,5 +41,11 @@ export interface Tables {
   invocations: { run_id: string; number: number; status: string; record: Sealed };
   events: Appended;
   requests: { id: string; application_id: string; created_at: string; body: Sealed; reply: Sealed | null };
+  /** The CSARs that are kept whether or not a release uses them. `id` is the CSAR's. */
+  catalogue: { id: string; name: string; digest: string; created_at: string; record: Sealed };
+  /** `csar` is a name, so that a plan serves every version of the CSAR. */
+  saved_plans: { csar: string; name: string; saved_by: string; saved_at: string; xml: Sealed };
+  tokens: { name: string; digest: string; role: string; created_at: string };
+  idempotency_keys: { id: string; run_id: string; created_at: string; request: Sealed };
   leases: { host: string; holder: string };
 }
