@@ -39,6 +39,12 @@ export async function loadCsar(store: Store, id: string): Promise<StoredCsar> {
   return { id, name: row.name, topology, digests, files: storedFiles(store, id, list) };
 }
 
+/** Call it in the transaction that adds a release, since a CSAR of the catalogue can be deleted until then. */
+export async function requireCsar({ db }: Store, id: string): Promise<void> {
+  if (await db.selectFrom('csars').select('id').where('id', '=', id).executeTakeFirst()) return;
+  throw refusal('unknown-csar', 'The CSAR was deleted while this was planned. Upload it again.');
+}
+
 function storedFiles(store: Store, id: string, list: CsarFile[]): CsarFiles {
   const byPath = new Map(list.map((file) => [file.path, file]));
   return {

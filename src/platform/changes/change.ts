@@ -2,7 +2,8 @@ import { copyModel, type Model } from '../../model/model.js';
 import { admit } from '../../model/transitions.js';
 import { type Application, findApplication, getApplication, loadModel } from '../../store/applications.js';
 import { busy } from '../../store/claims.js';
-import { saveCsar } from '../../store/csars.js';
+import { requireCsar, saveCsar } from '../../store/csars.js';
+import { type IdempotencyKey, saveKey } from '../../store/idempotency-keys.js';
 import { type FullRelease, saveRelease } from '../../store/releases.js';
 import { newId, now } from '../../store/store.js';
 import { Writer } from '../../store/writer.js';
@@ -18,11 +19,20 @@ import { type Draft, draft } from './draft.js';
 import type { ChangeRequest, Intent } from './intent.js';
 import type { Preview } from './preview.js';
 
+export interface StartOptions extends RunOptions {
+  /** Only puts the run on record, for a server to take up later. Its `result` is the run as it was stored. */
+  queue?: boolean;
+  /** Stored in the same commit as the run. Starting fails if it is taken. */
+  idempotencyKey?: IdempotencyKey;
+}
+
 /** A change that is planned and checked. Nothing has happened yet. */
 export interface Change {
   preview: Preview;
+  /** That of the application when this was planned; 0 for a new one. */
+  revision: number;
   /** Resolves once the run is on record. Refuses if the application has changed since the preview. */
-  start(options?: RunOptions): Promise<RunHandle>;
+  start(options?: StartOptions): Promise<RunHandle>;
   /** Call it instead of `start` to let go of the CSAR. */
   discard(): void;
 }
@@ -51,12 +61,10 @@ export async function changeOf(
   let drafted = await plan(seen, await loadModel(platform.store, seen));
   const { kind, csar } = drafted.intent;
 
-  const start = async (options: RunOptions): Promise<RunHandle> => {
+  const start = async (options: StartOptions): Promise<RunHandle> => {
     const custody = await takeCustody(platform, seen.id);
     return underCustody(custody, async () => {
-      if (custody.application.revision !== seen.revision) {
-        throw refusal('stale-plan', `"${name}" has changed since this was planned. Give the command again.`);
-      }
+      if (custody.application.revision !== seen.revision) throw stalePlan(name);
       const { last, change } = await lastRuns(platform, custody.application);
       const superseded =
         kind === 'check' ? [] : isChange(kind) ? new Set([last, change]) : isChange(last.kind) ? [] : [last];
@@ -69,15 +77,20 @@ export async function changeOf(
   const discard = (): void => csar?.close();
   return {
     preview: { application: name, ...drafted.preview },
+    revision: seen.revision,
     start: (options = {}) => start(options).finally(discard),
     discard,
   };
 }
 
+export function stalePlan(application: string): Error {
+  return refusal('stale-plan', `"${application}" has changed since this was planned. Give the command again.`);
+}
+
 /** The change that makes an application. */
 export function firstChange(platform: Platform, name: string, drafted: Draft): Change {
   const { current, target, csar } = drafted.intent;
-  const start = async (options: RunOptions): Promise<RunHandle> => {
+  const start = async (options: StartOptions): Promise<RunHandle> => {
     const id = newId();
     const blank = { revision: 0, runs: 0, lastRun: '', lastChange: '', removed: false, owner: undefined };
     const application = {
@@ -98,6 +111,7 @@ export function firstChange(platform: Platform, name: string, drafted: Draft): C
   const discard = (): void => csar?.close();
   return {
     preview: { application: name, ...drafted.preview },
+    revision: 0,
     start: (options = {}) => start(options).finally(discard),
     discard,
   };
@@ -120,7 +134,7 @@ async function refuseIfOccupied(platform: Platform, application: Application, ki
   const { last, change } = await lastRuns(platform, application);
   const choices = `Go on with "topoplan resume ${name}", or give it up with "topoplan`;
   if (last.status === 'running' || last.status === 'waiting') {
-    const state = last.status === 'waiting' ? 'is waiting' : 'was interrupted';
+    const state = last.status === 'waiting' ? 'is waiting' : 'is queued or was interrupted';
     throw refusal('unfinished-run', `The last run of "${name}" (${last.title}) ${state}. ${choices} cancel ${name}".`);
   }
   // These plan towards the stored release and settings, which would quietly undo half of an unfinished change.
@@ -137,7 +151,7 @@ async function begin(
   platform: Platform,
   custody: Custody,
   { intent, part, bound }: Draft,
-  options: RunOptions,
+  options: StartOptions,
 ): Promise<RunHandle> {
   const { application, working, writer } = custody;
   const { kind, title, current, target, csar, policy = 'halt', overrides } = intent;
@@ -164,7 +178,11 @@ async function begin(
   if (isChange(kind)) application.lastChange = run.id;
   if (isFirst) writer.create(application, recordOf(custody));
   else writer.saveApplication(recordOf(custody));
-  if (isNewRelease) writer.defer((store) => saveRelease(store, application.id, release));
+  if (isNewRelease) {
+    writer.defer((store) => requireCsar(store, release.csarId).then(() => saveRelease(store, application.id, release)));
+  }
+  const { idempotencyKey } = options;
+  if (idempotencyKey) writer.defer((store) => saveKey(store, idempotencyKey, run.id));
   for (const { id, lost } of current.nodes.values()) if (lost) working.nodes.get(id)!.lost = true;
   admit(working, target);
 
@@ -179,7 +197,10 @@ async function begin(
   const state = { run, spec, models, invocations: [], history: { journal: [], events: 0 } };
   const session = await Session.open(platform, custody, state, options.onEvent);
   session.saveShape();
-  return drive(session, { signal: options.signal, bound });
+  if (!options.queue) return drive(session, { signal: options.signal, bound });
+  writer.saveRun(run);
+  await writer.close();
+  return { id: run.id, result: Promise.resolve(run) };
 }
 
 /** From here on the release reads its files from the store, whatever becomes of the user's folder. */

@@ -11,8 +11,8 @@ import type { ChangeRequest } from './intent.js';
 import { type PlacementRequest, targetFor, withPlacements } from './targets.js';
 
 export interface DeployRequest extends ChangeRequest, PlacementRequest {
-  /** A zip, a folder or a definitions file. */
-  csar: string;
+  /** The path of a zip, a folder or a definitions file; or a CSAR of the catalogue. */
+  csar: string | OpenCsar;
   /** Default: the CSAR's name. */
   name?: string;
 }
@@ -29,7 +29,8 @@ export function deploy(platform: Platform, request: DeployRequest): Promise<Chan
     }
     await refuseIfTaken(platform, name);
     if (csar.topology.nodes.length === 0) {
-      throw refusal('no-nodes', 'There is nothing to deploy: the CSAR has no node templates.', { file: request.csar });
+      const file = typeof request.csar === 'string' ? request.csar : csar.name;
+      throw refusal('no-nodes', 'There is nothing to deploy: the CSAR has no node templates.', { file });
     }
     const diagnostics = new Diagnostics();
     const release = releaseFrom(csar, request, undefined, diagnostics);
@@ -52,10 +53,11 @@ export function deploy(platform: Platform, request: DeployRequest): Promise<Chan
 /** Opens a CSAR for some work, and closes it if that fails. A broken one's inputs and scripts are checked too. */
 export async function withCsar<T>(
   platform: Platform,
-  path: string,
+  path: string | OpenCsar,
   given: GivenInputs | undefined,
   work: (csar: OpenCsar) => Promise<T>,
 ): Promise<T> {
+  if (typeof path !== 'string') return work(path);
   const csar = await openCsar(path, async (topology, files) => {
     const diagnostics = new Diagnostics();
     if (given) completeInputs(typedInputs(given, topology.inputs, diagnostics), topology.inputs, diagnostics);

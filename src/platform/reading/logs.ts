@@ -8,17 +8,22 @@ import type { Platform } from '../platform.js';
 import { POLL_MS } from '../runs/mailbox.js';
 import { type Invocation, publicInvocation, type Run, type RunEvent, withTrueStatus } from '../runs/run.js';
 import { secretsOf } from '../secrets-of.js';
+import { runById } from './runs.js';
 
 export interface LogRequest {
   application: string;
   /** The run's number. Default: the last run. */
   run?: number;
+  /** Names the run by its id instead, which still holds when a later application has the same name. */
+  id?: string;
   /** Only this node or relationship, or one instance such as `forum[1]`. */
   node?: string;
   operation?: string;
 }
 
-async function findRun({ store }: Platform, request: LogRequest): Promise<{ application: Application; run: Run }> {
+async function findRun(platform: Platform, request: LogRequest): Promise<{ application: Application; run: Run }> {
+  if (request.id !== undefined) return runById(platform, request.id);
+  const { store } = platform;
   const application = await getApplication(store, request.application, { orRemoved: true });
   const run =
     request.run === undefined

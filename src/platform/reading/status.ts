@@ -50,8 +50,12 @@ async function summaryOf(platform: Platform, application: Application): Promise<
   return { name, csar, createdAt, run, state: isOver ? resting : (run.status as ApplicationSummary['state']) };
 }
 
-export async function list(platform: Platform): Promise<ApplicationSummary[]> {
-  return Promise.all((await listApplications(platform.store)).map((application) => summaryOf(platform, application)));
+export async function list(
+  platform: Platform,
+  { offset = 0, limit = Number.POSITIVE_INFINITY } = {},
+): Promise<ApplicationSummary[]> {
+  const applications = (await listApplications(platform.store)).slice(offset, offset + limit);
+  return Promise.all(applications.map((application) => summaryOf(platform, application)));
 }
 
 /** Secrets are masked. */

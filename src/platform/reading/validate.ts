@@ -39,7 +39,11 @@ export async function validate(path: string, options: ValidateOptions = {}): Pro
   };
 }
 
-async function findings(csar: Csar, { plan, inputs = [], plugins = [] }: ValidateOptions): Promise<Diagnostic[]> {
+/** What the definitions alone do not show. */
+export async function findings(
+  csar: Csar,
+  { plan, inputs = [], plugins = [] }: ValidateOptions,
+): Promise<Diagnostic[]> {
   const { topology, files } = csar;
   const { builtInPlugins } = await import('../../../service-tasks/plugins/index.js');
   const { obstaclesIn } = await import('../changes/checks.js');

@@ -1,0 +1,25 @@
+/** The runs that a server takes up by itself: queued, interrupted, or waiting for a timer that is due. */
+import { type Application, applicationById } from '../../store/applications.js';
+import { now } from '../../store/store.js';
+import type { Platform } from '../platform.js';
+import type { Run } from '../runs/run.js';
+
+export function isDue({ status, waits }: Run): boolean {
+  const time = now();
+  return status === 'running' || (status === 'waiting' && waits.some(({ due }) => due !== undefined && due <= time));
+}
+
+/** Oldest first. Those that `isKnown` are not even read. */
+export async function dueRuns(
+  { store }: Platform,
+  isKnown: (run: string) => boolean,
+): Promise<{ run: Run; application: Application }[]> {
+  const query = store.db.selectFrom('runs').select(['id', 'record']).where('status', 'in', ['running', 'waiting']);
+  const rows = (await query.execute()).filter(({ id }) => !isKnown(id));
+  const found = [];
+  for (const run of rows.map(({ record }) => store.vault.open<Run>(record)).filter(isDue)) {
+    const application = await applicationById(store, run.application);
+    if (!application.owner) found.push({ run, application });
+  }
+  return found.sort((a, b) => a.run.startedAt.localeCompare(b.run.startedAt));
+}
