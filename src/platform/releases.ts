@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import type { ReleaseFiles } from '../../service-tasks/plugin.js';
 import type { Release } from '../model/model.js';
+import { inputsFor } from '../model/splits.js';
 import type { StoredCsar } from '../store/csars.js';
 import type { FullRelease } from '../store/releases.js';
 import { newId } from '../store/store.js';
@@ -88,8 +89,9 @@ export function releaseFrom(
   given: GivenInputs,
   earlier: Release | undefined,
   diagnostics: Diagnostics,
+  splits?: string[],
 ): FullRelease {
-  const { inputs: parameters } = csar.topology;
+  const parameters = inputsFor(csar.topology, splits);
   const previous = earlier as FullRelease | undefined;
   const all = typedInputs({ ...given, inputs: { ...previous?.given, ...given.inputs } }, parameters, diagnostics);
   const chosen = Object.fromEntries(

@@ -30,11 +30,17 @@ export function addChangeCommands(program: Command): void {
         ),
       ),
     ),
-  ).action((csar: string, options: Placed & { name?: string }) =>
-    change(options, ({ deploy }, platform, request) =>
-      deploy(platform, { ...request, ...options.location, csar, name: options.name }),
-    ),
-  );
+  )
+    .option(
+      '--split <label>',
+      'deploy only the nodes with this target label; may be repeated',
+      (label, earlier: string[] = []) => [...earlier, label],
+    )
+    .action((csar: string, options: Placed & { name?: string; split?: string[] }) =>
+      change(options, ({ deploy }, platform, request) =>
+        deploy(platform, { ...request, ...options.location, csar, name: options.name, splits: options.split }),
+      ),
+    );
 
   changing(command('undeploy <app>', 'stop and delete an application'))
     .option('--force', 'forget what cannot be removed')
@@ -81,14 +87,16 @@ export function addChangeCommands(program: Command): void {
         ),
     );
 
-  reversible(guarded(changing(command('run <app> <plan>', 'run a plan of the CSAR by name, or a .bpmn file')))).action(
-    (application: string, plan: string, options: ChangeOptions) => {
-      const which = /[/\\]|\.(bpmn2?|xml)$/i.test(plan) ? { plan: options.plan ?? plan } : { name: plan };
-      return change(options, ({ runPlan }, platform, request) =>
-        runPlan(platform, { ...request, ...which, application }),
-      );
-    },
-  );
+  reversible(
+    guarded(
+      changing(placing(command('run <app> <plan>', 'run a plan or a split of the CSAR by name, or a .bpmn file'))),
+    ),
+  ).action((application: string, plan: string, options: Placed) => {
+    const which = /[/\\]|\.(bpmn2?|xml)$/i.test(plan) ? { plan: options.plan ?? plan } : { name: plan };
+    return change(options, ({ runPlan }, platform, request) =>
+      runPlan(platform, { ...request, ...options.location, ...which, application }),
+    );
+  });
 
   changing(command('invoke <app> <node> <operation>', 'call one operation; node[1] selects an instance')).action(
     (application: string, node: string, operation: string, options: ChangeOptions) =>

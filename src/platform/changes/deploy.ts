@@ -4,6 +4,7 @@ import { completeInputs, type GivenInputs, typedInputs } from '../inputs.js';
 import { shippedPlan } from '../plans.js';
 import type { Platform } from '../platform.js';
 import { type OpenCsar, openCsar, releaseFrom } from '../releases.js';
+import { deployedSplits, shippedPartialPlan } from '../split/shipped.js';
 import { type Change, firstChange, refuseIfTaken } from './change.js';
 import { reportVitalObstacles } from './checks.js';
 import { draft } from './draft.js';
@@ -15,6 +16,8 @@ export interface DeployRequest extends ChangeRequest, PlacementRequest {
   csar: string | OpenCsar;
   /** Default: the CSAR's name. */
   name?: string;
+  /** Deploys only the splits with these target labels. */
+  splits?: string[];
 }
 
 const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]{0,99}$/u;
@@ -33,16 +36,18 @@ export function deploy(platform: Platform, request: DeployRequest): Promise<Chan
       throw refusal('no-nodes', 'There is nothing to deploy: the CSAR has no node templates.', { file });
     }
     const diagnostics = new Diagnostics();
-    const release = releaseFrom(csar, request, undefined, diagnostics);
+    const splits = deployedSplits(csar.topology, request.splits);
+    const release = releaseFrom(csar, request, undefined, diagnostics, splits);
     reportVitalObstacles(csar.topology, csar.files, await platform.plugins(), diagnostics);
-    const blank = { placements: {}, counts: {}, allowLocal: request.allowLocal };
+    const blank = { placements: {}, counts: {}, splits, allowLocal: request.allowLocal };
     const settings = await withPlacements(platform, csar.topology, blank, request);
+    const shipped = () => (splits ? shippedPartialPlan(csar, splits) : shippedPlan(csar, 'build', diagnostics));
     const intent = {
       kind: 'deploy' as const,
       title: 'deploy',
       current: emptyModel(release, settings),
       target: await targetFor(platform, release, settings).catch(alongWith(csar, diagnostics)),
-      source: request.plan === undefined ? await shippedPlan(csar, 'build', diagnostics) : undefined,
+      source: request.plan === undefined ? await shipped() : undefined,
       consumed: csar.topology.inputs.map((input) => input.name),
       csar,
     };
