@@ -10,8 +10,8 @@ import type { CsarFiles } from '../tosca/files.js';
 import type { ShippedPlan, Topology } from '../tosca/topology.js';
 import { own } from '../tosca/value.js';
 
-/** A plan that the user supplies: a path, or its content. */
-export type SuppliedPlan = string | PlanSource;
+/** A plan that the user supplies: a path, or its content with the plans that it calls. */
+export type SuppliedPlan = string | (PlanSource & { called?: Record<string, PlanSource> });
 
 export interface PlanHolder {
   topology: Topology;
@@ -19,7 +19,7 @@ export interface PlanHolder {
 }
 
 export async function readPlanFile(plan: SuppliedPlan): Promise<PlanSource> {
-  if (typeof plan !== 'string') return plan;
+  if (typeof plan !== 'string') return { file: plan.file, xml: plan.xml };
   const xml = await readFile(plan, 'utf8').catch((cause: unknown) => {
     throw refusal('unreadable-plan', `The plan cannot be read: ${messageOf(cause)}`, { file: plan }, { cause });
   });
@@ -66,7 +66,8 @@ export async function namedPlan({ topology, files }: PlanHolder, name: string): 
 export function planFinder(holder: PlanHolder, plan?: SuppliedPlan): (name: string) => Promise<PlanSource | undefined> {
   return async (name) => {
     const shipped = await namedPlan(holder, name);
-    if (shipped || typeof plan !== 'string' || /[/\\]/.test(name)) return shipped;
+    if (shipped || plan === undefined || /[/\\]/.test(name)) return shipped;
+    if (typeof plan !== 'string') return own(plan.called, name.replace(/\.bpmn$/, ''));
     return readPlanFile(join(dirname(plan), name.replace(/(\.bpmn)?$/, '.bpmn'))).catch(() => undefined);
   };
 }

@@ -19,6 +19,8 @@ export interface Csar {
   topology: Topology;
   /** For a loose definitions file, only what the topology refers to. */
   files: CsarFiles;
+  /** The text of every definitions file that was read, by path. */
+  definitions: ReadonlyMap<string, string>;
   /** Gives diagnostics that point into the CSAR a path that the user can open, and their source line. */
   locate(diagnostics: readonly Diagnostic[]): Diagnostic[];
   /** Call it when `files` is no longer needed. */
@@ -45,7 +47,7 @@ export async function readCsar(path: string): Promise<{ csar?: Csar; diagnostics
     if (topology) {
       checkTopology(topology, diagnostics);
       const files = filesOf(archive, topology, diagnostics);
-      csar = { name, topology, files, locate, close: archive.close.bind(archive) };
+      csar = { name, topology, files, definitions: source.texts, locate, close: archive.close.bind(archive) };
     }
   } catch (error) {
     diagnostics.addRefusal(isSystemError(error) ? unreadable(error) : error);
