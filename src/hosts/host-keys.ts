@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { type Address, SSH_PORT } from './address.js';
-import type { KnownHosts } from './host.js';
+import type { KnownHosts, SshAccess } from './host.js';
 import { OperationError } from './operation-error.js';
 import { quote } from './shell-text.js';
 
@@ -80,8 +80,8 @@ export class HostKeys {
     this.#knownHosts = knownHosts;
   }
 
-  async checkFor({ address, port }: Address): Promise<HostKeyCheck> {
-    const name = (port === SSH_PORT ? address : `[${address}]:${port}`).toLowerCase();
+  async checkFor({ address, port, hostKeyAlias }: Address & Pick<SshAccess, 'hostKeyAlias'>): Promise<HostKeyCheck> {
+    const name = (hostKeyAlias ?? (port === SSH_PORT ? address : `[${address}]:${port}`)).toLowerCase();
     const files = await this.#read();
     const found = files.map((file) => ({ file, entries: file.entriesFor(name) }));
     const source = found.find(({ entries }) => entries.some(({ revoked }) => !revoked));

@@ -20,6 +20,8 @@ export type HostAccess =
       agent?: string | boolean;
       /** For a new machine: until then (ms since 1970), failing to log in means that it is still coming up. */
       bootingUntil?: number;
+      /** The name that its host key is kept under, for a machine whose address another may have had before. */
+      hostKeyAlias?: string;
       /** Run every script as root. */
       sudo?: boolean;
     };
