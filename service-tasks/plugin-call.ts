@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
 import type { HostFile } from '../src/hosts/host.js';
 import { OperationError } from '../src/hosts/operation-error.js';
 import { type NodeInstance, nodeTemplate, releaseOf } from '../src/model/model.js';
@@ -7,6 +7,7 @@ import { filesAt } from '../src/tosca/files.js';
 import type { Scope } from '../src/tosca/topology.js';
 import type { Values } from '../src/tosca/value.js';
 import type { Attempt } from './attempt.js';
+import { authoredInputs } from './authored-inputs.js';
 import { artifactName, type Choice, chooseImplementation } from './choose-implementation.js';
 import { withScript } from './course.js';
 import { ALLOW_LOCAL, chore, describeAccess, folderOn } from './machines.js';
@@ -32,7 +33,10 @@ export async function callPlugin(attempt: Attempt): Promise<InvocationResult> {
   const target = choice.plugin.runsOn === 'service' ? undefined : await reach(attempt, machine);
   const folder = posix.join(folderOn(machine), release.id);
   const home = homeOf(target, signal);
-  const { inputs, properties, attachments } = await evaluateParameters(attempt, choice, files, folder, home);
+  // A tool that drives a remote host from here reads the artifacts here.
+  const drivesFromHere = choice.plugin.runsOn === 'orchestrator' && target?.access.transport === 'ssh';
+  const root = drivesFromHere ? async (): Promise<string> => context.localFolder : home;
+  const { inputs, properties, attachments } = await evaluateParameters(attempt, choice, files, folder, root);
   const stateFolder = async (): Promise<string> => posix.join(await home(), folderOn(machine));
   const state = target && (await prepareStateTransfer(attempt, target, stateFolder));
 
@@ -55,12 +59,14 @@ export async function callPlugin(attempt: Attempt): Promise<InvocationResult> {
     implementation: choice.implementation,
     properties,
     inputs,
+    authoredInputs: () => authoredInputs(operation, view.scope(defined)),
     context: { ...scriptContext(attempt, actor), ...(state && { TOPOPLAN_STATE: state.path }) },
     csar: { name: release.name, folder, files },
     deploymentArtifacts: nodeTemplate(view.model, actorOf(view.model, defined, operation)).artifacts,
     attachments: [...attachments, ...(state?.attachments ?? [])],
     target() {
-      if (target) return target;
+      const knownHostsFile = join(context.localFolder, '..', '..', 'known_hosts');
+      if (target) return { ...target, isOrchestrator: !machine, knownHostsFile };
       throw new OperationError('no-host', `The plugin "${choice.plugin.name}" is given no host.`);
     },
     orchestrator() {

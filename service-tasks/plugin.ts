@@ -9,6 +9,15 @@ export interface ReleaseFiles extends CsarFiles {
   digest(path: string): string;
 }
 
+export interface Target {
+  host: Host;
+  access: HostAccess;
+  /** The operation has no machine, so this is the orchestrator's own. */
+  isOrchestrator?: boolean;
+  /** Besides the user's `known_hosts`, the file that has the host's key once a job has run there. */
+  knownHostsFile?: string;
+}
+
 /** One attempt at one operation on one instance. */
 export interface Invocation {
   /** Unique, and the same when a resumed run picks the attempt up. Letters, digits, dots and dashes. */
@@ -20,6 +29,8 @@ export interface Invocation {
   /** The evaluated properties of the implementation's artifact. */
   properties: Values;
   inputs: Values;
+  /** The inputs as far as the CSAR and the deployment's inputs alone decide them: nothing in here came from a host. */
+  authoredInputs?(): Values;
   /** `TOPOPLAN_NODE` and the other variables that tell a script where it stands. */
   context: Record<string, string>;
   /** The CSAR's name, and the folder that its files have on hosts, from the host's home. */
@@ -29,7 +40,7 @@ export interface Invocation {
   /** Further files to have on the host first, such as those that `get_artifact` named. */
   attachments: HostFile[];
   /** The host to run on. Throws an `OperationError` if there is none. */
-  target(): { host: Host; access: HostAccess };
+  target(): Target;
   /** The orchestrator's own machine. Only for plugins that declare `runsOn: 'orchestrator'`. */
   orchestrator(): Host;
   /** What this attempt last saved, in this process or an earlier one. */

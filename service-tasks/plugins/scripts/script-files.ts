@@ -59,7 +59,7 @@ export function fileObstacle({ artifact, dependencies }: Implementation, files: 
   return problems.length > 0 ? problems.join(' ') : undefined;
 }
 
-export function filesOf(artifact: Artifact, files: CsarFiles): CsarFile[] {
+export function filesOf(artifact: Pick<Artifact, 'files'>, files: CsarFiles): CsarFile[] {
   return artifact.files.flatMap((reference) => filesAt(files, reference));
 }
 
@@ -83,39 +83,65 @@ export function pathOnHost(invocation: Invocation, path: string): string {
 /** All that an operation needs on its host. `scriptPaths` are cleaned and made executable, like any `.sh` file of it. */
 export async function filesFor(invocation: Invocation, scriptPaths: string[]): Promise<HostFile[]> {
   const { implementation, deploymentArtifacts, attachments, csar } = invocation;
-  const placed = [...attachments];
-  for (const artifact of deploymentArtifacts) {
-    for (const reference of artifact.files) {
-      for (const file of filesAt(csar.files, reference)) {
-        const places = [pathOnHost(invocation, file.path), deployedPath(artifact, reference, file.path)];
-        for (const place of places) if (place !== undefined) placed.push(hostFile(csar.files, file, place));
-      }
-    }
-  }
+  const placed = [...attachments, ...inLayout(invocation, deploymentArtifacts), ...atDeployPaths(invocation)];
   for (const artifact of [implementation.artifact, ...implementation.dependencies]) {
     for (const file of filesOf(artifact, csar.files)) {
-      const plain = hostFile(csar.files, file, pathOnHost(invocation, file.path));
       const isScript = hasShellExtension(file.path) || scriptPaths.includes(file.path);
-      placed.push(isScript ? asScript(plain, await readScript(csar.files, file.path)) : plain);
+      const place = pathOnHost(invocation, file.path);
+      placed.push(isScript ? await scriptFile(csar.files, file, place) : hostFile(csar.files, file, place));
     }
   }
-  // What a script edits stays edited for the node's life, but must not pass to a node created there later.
-  return invocation.operation.role === 'create' ? placed.map((file) => ({ ...file, pristine: true })) : placed;
+  return renewedOnCreate(invocation, placed);
+}
+
+/** What a script edits stays edited for the node's life, but must not pass to a node created there later. */
+export function renewedOnCreate({ operation }: Invocation, files: HostFile[]): HostFile[] {
+  return operation.role === 'create' ? files.map((file) => ({ ...file, pristine: true })) : files;
+}
+
+/** The artifacts' files as they are, in the CSAR's layout. */
+export function inLayout(invocation: Invocation, artifacts: Pick<Artifact, 'files'>[]): HostFile[] {
+  const { files } = invocation.csar;
+  return artifacts
+    .flatMap((artifact) => filesOf(artifact, files))
+    .map((file) => hostFile(files, file, pathOnHost(invocation, file.path)));
+}
+
+export function atDeployPaths({ deploymentArtifacts, csar }: Invocation): HostFile[] {
+  return deploymentArtifacts.flatMap((artifact) =>
+    artifact.files.flatMap((reference) =>
+      filesAt(csar.files, reference).flatMap((file) => {
+        const place = deployedPath(artifact, reference, file.path);
+        return place === undefined ? [] : hostFile(csar.files, file, place);
+      }),
+    ),
+  );
+}
+
+/** Paths on a host start from its home anyway. */
+export function withoutTilde(path: string): string {
+  return path.replace(/^~(\/|$)/, './');
 }
 
 /** A deploy path names the file itself, unless it ends in a slash or the artifact is a folder or several files. */
-function deployedPath({ deployPath, files }: Artifact, reference: string, path: string): string | undefined {
+export function deployedPath(
+  { deployPath, files }: Pick<Artifact, 'deployPath' | 'files'>,
+  reference: string,
+  path: string,
+): string | undefined {
   if (!deployPath) return undefined;
-  const place = deployPath.replace(/^~(\/|$)/, './');
+  const place = withoutTilde(deployPath);
   if (path !== reference) return posix.join(place, posix.relative(reference, path));
   return place.endsWith('/') || files.length > 1 ? posix.join(place, posix.basename(path)) : posix.normalize(place);
 }
 
-function hostFile(files: ReleaseFiles, { path, size }: CsarFile, place: string): HostFile {
+export function hostFile(files: ReleaseFiles, { path, size }: CsarFile, place: string): HostFile {
   return { path: place, size, digest: files.digest(path), open: () => files.stream(path) };
 }
 
-function asScript(file: HostFile, { text }: Script): HostFile {
+export async function scriptFile(files: ReleaseFiles, source: CsarFile, place: string): Promise<HostFile> {
+  const file = hostFile(files, source, place);
+  const { text } = await readScript(files, source.path);
   // The digest tells it from the same bytes placed without the run bit.
   const script = { ...file, executable: true, digest: `${text?.digest ?? file.digest}+x` };
   return text ? { ...script, size: text.content.length, open: () => Readable.from([text.content]) } : script;

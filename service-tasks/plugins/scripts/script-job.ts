@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { HostFile } from '../../../src/hosts/host.js';
 import { OperationError } from '../../../src/hosts/operation-error.js';
 import { isVariableName, quote } from '../../../src/hosts/shell-text.js';
-import { asText, type Values } from '../../../src/tosca/value.js';
+import { asText, type Value, type Values } from '../../../src/tosca/value.js';
 import type { Invocation, InvocationResult } from '../../plugin.js';
 import { filesOf, openToscaFolder, openToscaReference } from './script-files.js';
 
@@ -11,6 +11,14 @@ export interface ScriptJob {
   name: string;
   command: string;
   files: HostFile[];
+  /** In place of the inputs, for a tool that gets them some other way. */
+  variables?: Record<string, string>;
+  /** Runs on this machine, whatever the operation's host. */
+  onOrchestrator?: boolean;
+  /** Tells it from the operation's main job. */
+  step?: string;
+  /** Default: what the convention says. */
+  sudo?: false | 'if-possible';
 }
 
 /** Runs a command on the operation's host, with the variables and outputs of the operation's convention. */
@@ -18,14 +26,15 @@ export async function runScriptJob(invocation: Invocation, job: ScriptJob): Prom
   const { id, resumed, signal, implementation } = invocation;
   const { host, access } = invocation.target();
   const isOpenTosca = implementation.convention === 'opentosca';
-  const { exitStatus, outputs, stdout } = await host.run({
-    id,
+  const wantsRoot = job.sudo ?? implementation.convention !== 'tosca';
+  const { exitStatus, outputs, stdout } = await (job.onOrchestrator ? invocation.orchestrator() : host).run({
+    id: job.step ? `${id}-${job.step}` : id,
     resumed,
     signal,
-    command: `${unsetNullInputs(invocation.inputs)}${job.command}`,
-    env: variablesFor(invocation),
+    command: job.variables ? job.command : `${unsetNullInputs(invocation.inputs)}${job.command}`,
+    env: job.variables ?? variablesFor(invocation),
     files: job.files,
-    sudo: isOpenTosca && access.transport === 'ssh' ? 'if-possible' : undefined,
+    sudo: wantsRoot && access.transport === 'ssh' && !job.onOrchestrator ? 'if-possible' : undefined,
     timeoutSeconds: implementation.timeoutSeconds,
     onOutput: (text) => invocation.log(text),
   });
@@ -45,12 +54,18 @@ export function pathWord(path: string): string {
 /**
  * The outputs file holds the script's `name=value` lines, and between pairs of NULs the variables that were
  * collected from it, which may span lines. An empty pair begins a collection, and only the last one counts.
+ * A variable without a name is a JSON object of outputs that keep their structure.
  */
-function parseOutputs(text: string): [string, string][] {
+function parseOutputs(text: string): [string, Value][] {
   const pieces = text.split('\0');
   const collected = pieces.filter((_, index) => index % 2 === 1);
   const lines = pieces.filter((_, index) => index % 2 === 0).flatMap((piece) => piece.split(/\r?\n/));
-  return assignments([...collected.slice(collected.lastIndexOf('') + 1), ...lines]);
+  const records = collected.slice(collected.lastIndexOf('') + 1);
+  const structured = records.filter((record) => record.startsWith('={'));
+  return [
+    ...structured.flatMap((record) => Object.entries(JSON.parse(record.slice(1)) as Values)),
+    ...assignments([...records, ...lines]),
+  ];
 }
 
 function assignments(lines: string[]): [string, string][] {
@@ -68,7 +83,7 @@ export function variableName(name: string): string {
 function variablesFor(invocation: Invocation): Record<string, string> {
   const inputs = Object.entries(invocation.inputs).filter(([, value]) => value !== null);
   return Object.fromEntries([
-    ...(invocation.implementation.convention === 'opentosca' ? openToscaVariables(invocation) : []),
+    ...conventionVariables(invocation),
     ...inputs.map(([name, value]) => [variableName(name), asText(value)]),
     // An input whose name is legal as it stands wins over one that had to be renamed.
     ...inputs.map(([name, value]) => [name, asText(value)]),
@@ -76,7 +91,9 @@ function variablesFor(invocation: Invocation): Record<string, string> {
   ]) as Record<string, string>;
 }
 
-function openToscaVariables(invocation: Invocation): [string, string][] {
+/** OpenTOSCA's `CSAR` and `DAs`. */
+export function conventionVariables(invocation: Invocation): [string, string][] {
+  if (invocation.implementation.convention !== 'opentosca') return [];
   const entries = invocation.deploymentArtifacts.flatMap((artifact) =>
     filesOf(artifact, invocation.csar.files).map(({ path }) => `${artifact.name},/${openToscaReference(path)};`),
   );

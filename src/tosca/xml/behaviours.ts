@@ -2,6 +2,7 @@ import { suggestion } from '../diagnostics.js';
 import type { Artifact, Implementation, Operation, Parameter, Role } from '../topology.js';
 import { primaryScript, readArtifact, readDeploymentArtifact } from './artifacts.js';
 import { demand, described, isYes, setting, WINERY } from './names.js';
+import { withNativeImplementation } from './native.js';
 import { TEXT } from './properties.js';
 import { addTo, type Reading } from './reading.js';
 import { type End, endOf, nodeRole, relationshipRole } from './roles.js';
@@ -66,7 +67,7 @@ export class Behaviours {
     const candidates = candidatesByType.flat();
     const taken = new Set<Role | undefined>();
     const operations = declarations.map((declaration) => {
-      const { role, ...operation } = this.#operation(declaration, candidates);
+      const { role, ...operation } = withNativeImplementation(this.#operation(declaration, candidates));
       const isFirst = role !== undefined && !taken.has(role);
       taken.add(role);
       return isFirst ? { ...operation, role } : operation;
