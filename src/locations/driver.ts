@@ -30,17 +30,39 @@ export interface Allocation {
   handle?: Value;
 }
 
+/** The result of trying one part of a location. */
+export interface Finding {
+  /** A host's address, or the name of a setting. */
+  subject: string;
+  ok: boolean;
+  /** What was found, or what is wrong. Never holds a credential. */
+  detail: string;
+}
+
+export interface CheckContext {
+  /** Logs in and runs a command. Rejects if that fails. */
+  logIn(access: HostAccess): Promise<void>;
+}
+
 /** Supplies machines or platform slots. Every method may be called again after a crash. */
 export interface Location {
   /** A `machine` carries a stack of nodes. A `platform` runs one node's deployment artifact. */
   readonly level: 'machine' | 'platform';
   /** Its hosts are the orchestrator's own machine. */
   readonly local?: boolean;
+  /** Where it is, in a few words and without credentials. */
+  readonly summary?: string;
+  /** Tries its hosts or its credentials, and makes nothing that lasts. */
+  check?(context: CheckContext): Promise<Finding[]>;
+  /** Why it cannot take that node, if it cannot. Contacts nothing. */
+  obstacle?(template: NodeTemplate, files: CsarFiles): string | undefined;
   /** How many more tenants it can take, where that is known. */
   vacancies?(): Promise<number>;
   obtain(tenant: Tenant): Promise<Allocation>;
   start?(tenant: Tenant, allocation: Allocation): Promise<void>;
   stop?(tenant: Tenant, allocation: Allocation): Promise<void>;
+  /** For a platform: rejects unless the tenant's application runs. */
+  probe?(tenant: Tenant, allocation: Allocation): Promise<void>;
   /** `allocation` is absent if `obtain` never returned: whatever it made under the token has to go. */
   release(tenant: Tenant, allocation?: Allocation): Promise<void>;
 }

@@ -1,6 +1,7 @@
-import { chmod, mkdir, readdir, rm } from 'node:fs/promises';
+import { chmod, mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Driver, Tenant } from './driver.js';
+import { finding } from './finding.js';
 import { Settings } from './settings.js';
 
 const LOOPBACK = '127.0.0.1';
@@ -10,13 +11,23 @@ export const localDriver: Driver = {
   name: 'local',
   create(values, context) {
     new Settings(values, context).finish();
+    const hosts = resolve(context.home, 'hosts');
     const folderOf = ({ token }: Tenant): string => {
       if (!/^\w[\w.-]*$/.test(token)) throw new TypeError(`"${token}" is not a tenant's token`);
-      return resolve(context.home, 'hosts', token);
+      return join(hosts, token);
     };
     return {
       level: 'machine',
       local: true,
+      summary: 'this machine',
+      check: async (checking) => [
+        await finding('shell', async () => {
+          await mkdir(hosts, { recursive: true, mode: 0o700 });
+          const home = await mkdtemp(join(hosts, 'check-'));
+          await checking.logIn({ transport: 'local', home }).finally(() => rm(home, { recursive: true }));
+          return `runs commands in ${hosts}`;
+        }),
+      ],
       async obtain(tenant) {
         const home = folderOf(tenant);
         await mkdir(home, { recursive: true, mode: 0o700 });

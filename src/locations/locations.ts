@@ -1,12 +1,15 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Diagnostics, Refusal, refusal, suggestion } from '../tosca/diagnostics.js';
+import { cloudFoundryDriver } from './cloud-foundry/driver.js';
 import type { Driver, Leases, Location } from './driver.js';
+import { ec2Driver } from './ec2/driver.js';
 import { localDriver } from './local-driver.js';
 import type { LocationEntry } from './locations-file.js';
 import { sshDriver } from './ssh-driver.js';
 
 const BUILT_IN = 'local';
+const BUILT_IN_DRIVERS = [localDriver, sshDriver, ec2Driver, cloudFoundryDriver];
 
 export interface Locations {
   names(): string[];
@@ -20,7 +23,7 @@ export interface LocationsOptions {
   /** The data folder. */
   home: string;
   leases: Leases;
-  /** Besides `local` and `ssh`. */
+  /** Besides the built-in ones. */
   drivers?: Driver[];
 }
 
@@ -28,7 +31,7 @@ export interface LocationsOptions {
 export async function loadLocations({ home, leases, drivers = [] }: LocationsOptions): Promise<Locations> {
   const file = join(home, 'locations.yaml');
   const diagnostics = new Diagnostics();
-  const driversByName = new Map([localDriver, sshDriver, ...drivers].map((driver) => [driver.name, driver]));
+  const driversByName = new Map([...BUILT_IN_DRIVERS, ...drivers].map((driver) => [driver.name, driver]));
   const builtIn = await localDriver.create({}, { name: BUILT_IN, home, leases });
   const locations = new Map([[BUILT_IN, { driver: localDriver.name, location: builtIn }]]);
 

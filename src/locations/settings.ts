@@ -1,6 +1,8 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { isPort } from '../hosts/address.js';
 import { type Diagnostic, Refusal, suggestion } from '../tosca/diagnostics.js';
+import { isUrl } from '../tosca/files.js';
 import { own, type Value, type Values } from '../tosca/value.js';
 import type { DriverContext } from './driver.js';
 
@@ -28,6 +30,37 @@ export class Settings {
 
   text(key: string): string | undefined {
     return this.read(key, 'text; put it in quotes', (value) => typeof value === 'string');
+  }
+
+  /** Gives empty text for a setting that is missing, which `finish` then refuses. */
+  required(key: string, example: string): string {
+    if (!own(this.#values, key)) this.complain(key, `"${key}" is missing. Add it, as in "${key}: ${example}".`);
+    return this.text(key) ?? '';
+  }
+
+  /** A single text stands for a list of one. */
+  texts(key: string): string[] | undefined {
+    const isTexts = (value: Value): value is string | string[] =>
+      [value].flat().every((one) => typeof one === 'string');
+    const given = this.read(key, 'a list of names', isTexts);
+    return given === undefined ? undefined : [given].flat();
+  }
+
+  choice<T extends string>(key: string, choices: readonly T[]): T | undefined {
+    return this.read(key, choices.join(' or '), (value): value is T => choices.includes(value as T));
+  }
+
+  port(key: string): number | undefined {
+    return this.read(key, 'a number from 1 to 65535', isPort);
+  }
+
+  /** The address of a web service, without a final slash. A bare name means HTTPS. */
+  url(key: string, text = this.text(key)): string | undefined {
+    if (!text) return undefined;
+    const url = URL.parse(isUrl(text) ? text : `https://${text}`);
+    if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url.href.replace(/\/+$/, '');
+    this.complain(key, `"${key}" must be an HTTP or HTTPS address, with no user or password in it.`);
+    return undefined;
   }
 
   flag(key: string): boolean | undefined {

@@ -1,9 +1,10 @@
 import { userInfo } from 'node:os';
-import { type Address, formatAddress, isPort, parseAddress, SSH_PORT } from '../hosts/address.js';
-import type { SshAccess } from '../hosts/host.js';
+import { type Address, formatAddress, parseAddress, SSH_PORT } from '../hosts/address.js';
 import { OperationError } from '../hosts/operation-error.js';
 import { asText, type Value } from '../tosca/value.js';
 import type { Driver } from './driver.js';
+import { finding } from './finding.js';
+import { readLogin } from './login.js';
 import { Settings } from './settings.js';
 
 /** A pool of existing machines, each leased to one tenant at a time. */
@@ -12,12 +13,22 @@ export const sshDriver: Driver = {
   create(values, context) {
     const { name, leases } = context;
     const settings = new Settings(values, context);
-    const login = readLogin(settings);
+    const login = readLogin(settings, userInfo().username);
     const pool = readPool(settings);
     settings.finish();
     const candidates = [...pool.keys()];
     return {
       level: 'machine',
+      summary: `${candidates.length} ${candidates.length === 1 ? 'host' : 'hosts'}, as ${login.user}`,
+      check: (checking) =>
+        Promise.all(
+          [...pool].map(([address, host]) =>
+            finding(address, async () => {
+              await checking.logIn({ transport: 'ssh', ...host, ...login });
+              return `logged in as ${login.user}`;
+            }),
+          ),
+        ),
       async vacancies() {
         const taken = await leases.taken();
         return candidates.filter((candidate) => !taken.has(candidate)).length;
@@ -40,33 +51,9 @@ export const sshDriver: Driver = {
   },
 };
 
-function readLogin(settings: Settings): Omit<SshAccess, 'transport' | 'address' | 'port'> {
-  const agent = settings.read(
-    'agent',
-    "true, false or the path of the agent's socket",
-    (value) => typeof value === 'boolean' || typeof value === 'string',
-  );
-  const login = {
-    user: settings.text('user') ?? userInfo().username,
-    privateKeyFile: settings.path('privateKeyFile'),
-    passphrase: settings.text('passphrase'),
-    passphraseEnv: settings.text('passphraseEnv'),
-    password: settings.text('password'),
-    passwordEnv: settings.text('passwordEnv'),
-    agent: typeof agent === 'string' ? settings.resolve(agent) : agent,
-    sudo: settings.flag('sudo'),
-  };
-  for (const key of ['password', 'passphrase'] as const) {
-    if (login[key] !== undefined && login[`${key}Env`] !== undefined) {
-      settings.complain(key, `give "${key}" or "${key}Env", not both.`);
-    }
-  }
-  return JSON.parse(JSON.stringify(login)) as typeof login;
-}
-
 /** Keyed by the name under which a host is leased, which is the same in every location that lists it. */
 function readPool(settings: Settings): Map<string, Address> {
-  const port = settings.read('port', 'a number from 1 to 65535', isPort) ?? SSH_PORT;
+  const port = settings.port('port') ?? SSH_PORT;
   const given = settings.read('hosts', 'given', (value): value is Value => value !== undefined) ?? [];
   const entries = Array.isArray(given) ? given : [given];
   if (entries.length === 0) settings.complain('hosts', 'list its machines, as in hosts: [db1.example.org].');

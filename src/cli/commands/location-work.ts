@@ -1,0 +1,23 @@
+import { checkLocations, listLocations } from '../../platform/locations.js';
+import type { Platform } from '../../platform/platform.js';
+import { EXIT } from '../exit-status.js';
+import { type Cell, printJson, printTable } from '../output.js';
+
+export async function showLocations(platform: Platform, { json }: { json?: boolean }): Promise<void> {
+  const locations = await listLocations(platform);
+  if (json) return printJson(locations);
+  printTable(
+    ['NAME', 'DRIVER', 'LEVEL', 'FREE', 'WHERE'],
+    locations.map(({ name, driver, level, vacancies = '', summary }) => [name, driver, level, `${vacancies}`, summary]),
+  );
+}
+
+export async function showChecks(platform: Platform, names: string[], { json }: { json?: boolean }): Promise<void> {
+  const checks = await checkLocations(platform, names);
+  if (checks.some(({ ok }) => !ok)) process.exitCode = EXIT.failed;
+  if (json) return printJson(checks);
+  const rows = checks.flatMap(({ name, findings }): Cell[][] =>
+    findings.map(({ subject, ok, detail }) => [name, subject, ok ? ['ok', 'green'] : ['failed', 'red'], detail]),
+  );
+  printTable(['LOCATION', 'TRIED', 'RESULT', 'DETAIL'], rows);
+}
