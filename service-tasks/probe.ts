@@ -14,6 +14,8 @@ const CONNECT_MS = 5000;
 /** The check of a node that has no script for it: a machine has to run a command, an endpoint has to accept. */
 export async function probe(attempt: Attempt, node: NodeInstance): Promise<void> {
   const { context, subject, signal } = attempt;
+  // Its platform has been asked. A router accepts connections whether or not anything runs behind it.
+  if (node.onPlatform) return;
   const machine = machineOf(context.working, node);
   if (machine === node) {
     await chore((await reach(attempt, machine)).host, 'true', signal);

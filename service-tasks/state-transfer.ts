@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
-import type { HostFile } from '../src/hosts/host.js';
+import type { Host, HostFile } from '../src/hosts/host.js';
 import { OperationError } from '../src/hosts/operation-error.js';
 import { quote } from '../src/hosts/shell-text.js';
-import { isNode } from '../src/model/model.js';
-import { messageOf } from '../src/tosca/diagnostics.js';
+import { stageOf } from '../src/model/lifecycle.js';
+import { exists, isNode, type NodeInstance, type SavedState } from '../src/model/model.js';
 import type { Attempt } from './attempt.js';
+import type { Course } from './course.js';
 import { chore } from './machines.js';
 import type { Reach } from './reach.js';
 
@@ -12,59 +13,85 @@ import type { Reach } from './reach.js';
 export interface StateTransfer {
   path: string;
   attachments: HostFile[];
+  /** Call it once the operation has succeeded. Rejects if its success would lose data. */
   finish(): Promise<void>;
 }
 
-/** Undefined for an operation that neither saves nor loads. `folder` gives an absolute path on the host. */
+/**
+ * Undefined if no file is involved. `target` is absent for a service, and `folder` gives an absolute path on the host.
+ * A node that the run deletes is only let go once its state is in the store.
+ */
 export async function prepareStateTransfer(
-  { context, course, subject, record, signal }: Attempt,
-  { host }: Reach,
+  attempt: Attempt,
+  target: Reach | undefined,
   folder: () => Promise<string>,
 ): Promise<StateTransfer | undefined> {
+  const { context, course, subject, record, signal } = attempt;
   const { instance: node, operation } = subject;
   const { role } = operation;
   const saves = role === 'backup' || role === 'freeze';
   if (!isNode(node) || (!saves && role !== 'restore' && role !== 'defrost')) return undefined;
-  const path = posix.join(await folder(), `state-${context.run}-${record.number}`);
-  const remove = async (): Promise<void> => {
-    context.ledger.save(record, [node]);
-    await context.ledger.durable();
-    await chore(host, `rm -f ${quote(path)}`, signal).catch(() => undefined);
-  };
-
-  if (saves) {
-    await chore(host, `umask 077; mkdir -p ${quote(posix.dirname(path))}`, signal);
-    const finish = async (): Promise<void> => {
-      // An operation that keeps its backup elsewhere writes no file.
-      if ((await chore(host, `[ ! -e ${quote(path)} ] || echo there`, signal)) === '') {
-        if (!node.savedState || node.savedState.savedAt < record.startedAt)
-          node.savedState = { ...ELSEWHERE, by: role, savedAt: now() };
-        return;
-      }
-      const stored = await context.ledger.saveState(host.download(path)).catch((cause: unknown) => {
-        throw new OperationError('transfer-failed', `The saved state could not be fetched: ${messageOf(cause)}`, {
-          cause,
-        });
-      });
-      node.savedState = { ...stored, by: role, savedAt: now() };
-      await remove();
-    };
-    return { path, attachments: [], finish };
+  const state = saves ? undefined : stateToLoad(course, node);
+  if (!target && (saves ? isLeaving(course, node) : state)) {
+    throw noState(`"${operation.name}" calls a service, which has no $TOPOPLAN_STATE. Implement it with a script.`);
   }
+  if (!target || (!saves && !state)) return undefined;
 
-  const saved = course.transitions.slotMates(node).flatMap(({ savedState }) => savedState ?? []);
-  const newest = saved.toSorted((a, b) => a.savedAt.localeCompare(b.savedAt)).at(-1);
-  if (!newest || newest.id === ELSEWHERE.id) return undefined;
-  const file = { path, digest: newest.digest, size: newest.size, open: () => context.ledger.readState(newest) };
-  const finish = async (): Promise<void> => {
-    node.savedState = newest;
-    await remove();
+  const { host } = target;
+  const path = posix.join(await folder(), 'state', `${context.run}-${record.number}`);
+  await chore(host, `mkdir -p ${quote(posix.dirname(path))} && chmod 700 ${quote(posix.dirname(path))}`, signal);
+  return {
+    path,
+    attachments: state ? [{ path, ...state, open: () => context.ledger.readState(state) }] : [],
+    async finish() {
+      node.savedState = saves ? await fetchState(attempt, node, role, host, path) : state;
+      context.ledger.save(record, [node]);
+      await context.ledger.durable();
+      await chore(host, `rm -f ${quote(path)}`, signal).catch(() => undefined);
+    },
   };
-  return { path, attachments: [file], finish };
 }
 
-const ELSEWHERE = { id: '', size: 0, digest: '' };
+async function fetchState(
+  { context, course, record, resumed, signal, log }: Attempt,
+  node: NodeInstance,
+  by: SavedState['by'],
+  host: Host,
+  path: string,
+): Promise<SavedState | undefined> {
+  if (await chore(host, `if [ -f ${quote(path)} ] && [ -s ${quote(path)} ]; then echo written; fi`, signal)) {
+    return { ...(await context.ledger.saveState(host.download(path))), by, savedAt: new Date().toISOString() };
+  }
+  const fetchedBeforeCrash = resumed && (node.savedState?.savedAt ?? '') >= record.startedAt;
+  if (fetchedBeforeCrash) return node.savedState;
+  if (isLeaving(course, node)) {
+    throw noState(
+      'It wrote nothing to the file $TOPOPLAN_STATE, so deleting the node would lose its data. ' +
+        'Write the data there, or else where it is kept.',
+    );
+  }
+  log.write('Nothing was written to $TOPOPLAN_STATE, so nothing was stored.\n');
+  return node.savedState;
+}
 
-function now(): string {
-  return new Date().toISOString();
+/** A node that takes over from another needs that one's data as of this run. An older backup would drop records. */
+function stateToLoad(course: Course, node: NodeInstance): SavedState | undefined {
+  const mates = course.transitions.slotMates(node);
+  const giver = mates.find((mate) => isLeaving(course, mate) && stageOf(mate) >= 2 && !mate.outdated && !mate.lost);
+  if (!giver || giver === node) {
+    const saved = mates.flatMap(({ savedState }) => savedState ?? []);
+    return saved.toSorted((a, b) => a.savedAt.localeCompare(b.savedAt)).at(-1);
+  }
+  if (giver.savedState?.id !== course.before.nodes.get(giver.id)?.savedState?.id) return giver.savedState;
+  throw noState(
+    `${course.selectors.label(giver)} has not saved its state in this run. Put its backup before this step.`,
+  );
+}
+
+function isLeaving({ target }: Course, { id }: NodeInstance): boolean {
+  return !exists(target.nodes.get(id));
+}
+
+function noState(message: string): OperationError {
+  return new OperationError('no-state', message);
 }

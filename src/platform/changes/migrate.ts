@@ -1,7 +1,8 @@
-import { type Model, releaseOf } from '../../model/model.js';
+import { exists, type Model, nodeTemplate, releaseOf } from '../../model/model.js';
 import type { Strategy } from '../../planning/changes.js';
-import { refusal } from '../../tosca/diagnostics.js';
+import { Diagnostics, refusal } from '../../tosca/diagnostics.js';
 import type { Platform } from '../platform.js';
+import { filesOf } from '../releases.js';
 import { type Change, changeOf } from './change.js';
 import type { ChangeRequest, Intent } from './intent.js';
 import { targetFor, withPlacements } from './targets.js';
@@ -35,14 +36,30 @@ export async function migrateIntent(
 ): Promise<Intent> {
   const release = releaseOf(current);
   const settings = await withPlacements(platform, release.topology, current.settings, { placements });
+  const target = await targetFor(platform, release, settings, current);
+  await refuseObstacles(platform, current, target);
   return {
     kind: 'migrate',
     title: `migrate ${Object.entries(placements)
       .map((pair) => pair.join('='))
       .join(' ')}`,
     current,
-    target: await targetFor(platform, release, settings, current),
+    target,
     options: { strategy, stopDependents: strategy === 'stop-first' },
     protects: () => true,
   };
+}
+
+/** Finding out at the new place would be too late: `stop-first` has deleted the old copy by then. */
+async function refuseObstacles(platform: Platform, current: Model, target: Model): Promise<void> {
+  const locations = await platform.locations();
+  const files = filesOf(releaseOf(target));
+  const diagnostics = new Diagnostics();
+  for (const node of target.nodes.values()) {
+    if (node.location === undefined || exists(current.nodes.get(node.id))) continue;
+    const template = nodeTemplate(target, node);
+    const obstacle = (await locations.get(node.location)).obstacle?.(template, files);
+    if (obstacle) diagnostics.error('cannot-place', `Location "${node.location}": ${obstacle}`, template.at);
+  }
+  diagnostics.throwIfErrors();
 }
