@@ -19,6 +19,8 @@ export interface Diagnostic extends Partial<Position> {
   element?: string;
   /** The text of `line`. Left out if it may hold a secret. */
   sourceLine?: string;
+  /** The definitions are valid TOSCA, and this only keeps them from being deployed. */
+  blocksDeployment?: boolean;
 }
 
 /** Collects problems, so that a user learns of all of them at once. Repeats are dropped. */

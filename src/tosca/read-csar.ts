@@ -17,6 +17,8 @@ export interface Csar {
   name: string;
   /** Its positions are paths inside the CSAR. */
   topology: Topology;
+  /** Of the entry template. */
+  counts: { nodes: number; relationships: number };
   /** For a loose definitions file, only what the topology refers to. */
   files: CsarFiles;
   /** The text of every definitions file that was read, by path. */
@@ -29,9 +31,13 @@ export interface Csar {
 
 /**
  * Reads a zip, a folder or one definitions file. Bad input gives diagnostics and never an exception. `csar` is
- * present whenever a topology came out, even with errors.
+ * present whenever a topology came out, even with errors. With `toDeploy: false`, what is valid TOSCA but cannot be
+ * deployed, such as a requirement that no node meets, is a warning.
  */
-export async function readCsar(path: string): Promise<{ csar?: Csar; diagnostics: Diagnostic[] }> {
+export async function readCsar(
+  path: string,
+  { toDeploy = true } = {},
+): Promise<{ csar?: Csar; diagnostics: Diagnostic[] }> {
   const diagnostics = new Diagnostics();
   const budget = new Budget();
   const name = basename(resolve(path)).replace(/(?<=.)\.(csar|zip|ya?ml|tosca|xml)$/i, '');
@@ -47,14 +53,23 @@ export async function readCsar(path: string): Promise<{ csar?: Csar; diagnostics
     if (topology) {
       checkTopology(topology, diagnostics);
       const files = filesOf(archive, topology, diagnostics);
-      csar = { name, topology, files, definitions: source.texts, locate, close: archive.close.bind(archive) };
+      const counts = topology.declared ?? {
+        nodes: topology.nodes.length,
+        relationships: topology.relationships.length,
+      };
+      csar = { name, topology, counts, files, definitions: source.texts, locate, close: archive.close.bind(archive) };
     }
   } catch (error) {
     diagnostics.addRefusal(isSystemError(error) ? unreadable(error) : error);
   } finally {
     if (!csar) archive?.close();
   }
-  return { ...(csar && { csar }), diagnostics: locate(diagnostics.list) };
+  return { ...(csar && { csar }), diagnostics: locate(toDeploy ? diagnostics.list : diagnostics.list.map(softened)) };
+}
+
+function softened(diagnostic: Diagnostic): Diagnostic {
+  if (!diagnostic.blocksDeployment) return diagnostic;
+  return { ...diagnostic, severity: 'warning', message: `${diagnostic.message} Until then it cannot be deployed.` };
 }
 
 async function readTopology(

@@ -18,6 +18,8 @@ export interface Topology {
   plans: ShippedPlan[];
   orderingRules: OrderingRule[];
   regions?: Region[];
+  /** What the entry template itself holds, where substitution has added more. */
+  declared?: { nodes: number; relationships: number };
 }
 
 export interface ValueType {
