@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { OperationError } from '../src/hosts/operation-error.js';
 import { type Instance, isNode, type NodeInstance, nodeTemplate } from '../src/model/model.js';
 import { messageOf, Refusal } from '../src/tosca/diagnostics.js';
@@ -22,6 +23,10 @@ export interface Attempt {
   record: InvocationRecord;
   /** An earlier process began it. */
   resumed: boolean;
+  /** That process may have started a script, which this one has yet to ask its host about. */
+  inDoubt: boolean;
+  /** One of its scripts has run to an exit status. */
+  hasRun: boolean;
   signal: AbortSignal;
   log: OperationLog;
   /** Run once the result is stored. */
@@ -32,16 +37,19 @@ export interface Attempt {
  * Carries out one attempt and writes down how it ended. Rejects only if the store fails, and then leaves the
  * record as `running`, for a later process to pick up.
  */
-export async function runAttempt(start: Omit<Attempt, 'log' | 'cleanUps'>): Promise<void> {
+export async function runAttempt(start: Omit<Attempt, 'log' | 'cleanUps' | 'inDoubt' | 'hasRun'>): Promise<void> {
   const { context, course, subject, record, resumed } = start;
   const { instance, operation } = subject;
   const { ledger, secrets } = context;
   const attempt: Attempt = {
     ...start,
+    inDoubt: resumed && record.host !== undefined,
+    hasRun: false,
     cleanUps: [],
     log: new OperationLog(secrets, (text) => ledger.log(record, text)),
   };
   const changed: Instance[] = [instance];
+  const before = resumed ? undefined : progressOf(instance);
   if (!resumed) changed.push(...begin(attempt));
   delete record.failure;
   record.location = actorOf(context.working, instance, operation).location;
@@ -49,6 +57,7 @@ export async function runAttempt(start: Omit<Attempt, 'log' | 'cleanUps'>): Prom
 
   try {
     const { outputs, stdout, exitStatus } = await work(attempt);
+    secrets.learn(outputs);
     const writes = (record.writes ?? []).map((link) => ({ ...link, instances: course.selectors.named(link.node) }));
     const applied = applyOutputs(context.working, instance, operation, outputs, ownFirst(writes, instance));
     secrets.learn(applied.outputs);
@@ -59,14 +68,31 @@ export async function runAttempt(start: Omit<Attempt, 'log' | 'cleanUps'>): Prom
     if (madeItself && isNode(instance)) instance.bootingUntil = Date.now() + BOOT_MS;
     const result = { outputs: applied.outputs, stdout: stdout?.slice(-STDOUT_KEPT) || undefined, exitStatus };
     Object.assign(record, { status: 'done', ...result });
+    const masked = secrets.mask(applied.outputs);
+    if (!isDeepStrictEqual(masked, applied.outputs)) record.maskedOutputs = masked;
   } catch (error) {
     // A fault of the store may have surfaced here, and must not pass for the operation's own.
     await ledger.durable();
     noteFailure(attempt, error);
+    if (before && neverBegan(attempt, error)) Object.assign(instance, before);
   }
   if (record.status !== 'running') record.endedAt = new Date().toISOString();
   ledger.save(record, changed);
   if (record.status !== 'running') ledger.whenDurable(() => attempt.cleanUps.forEach((cleanUp) => cleanUp()));
+}
+
+/** What beginning an operation changes on its instance. */
+function progressOf(instance: Instance): Partial<Instance> {
+  const { release } = instance;
+  return isNode(instance)
+    ? { release, state: instance.state, misconfigured: instance.misconfigured, outdated: instance.outdated }
+    : { release, progress: { ...instance.progress } };
+}
+
+/** Then there is nothing half done that an undeploy would have to reach the host for. */
+function neverBegan({ context, record, subject: { instance }, hasRun }: Attempt, error: unknown): boolean {
+  if (hasRun || record.status === 'running' || (isNode(instance) && takesPlace(context, instance))) return false;
+  return record.plugin === undefined || (error instanceof OperationError && error.neverBegan);
 }
 
 /** A data object that names the task's own node means the instance that it ran on. */
@@ -112,9 +138,9 @@ async function work(attempt: Attempt): Promise<InvocationResult> {
   return result;
 }
 
-function noteFailure({ context, record, subject, signal, log }: Attempt, error: unknown): void {
+function noteFailure({ context, record, subject, signal, log, inDoubt }: Attempt, error: unknown): void {
   const known = error instanceof OperationError ? error : undefined;
-  const outcome = known?.outcome ?? (signal.aborted ? 'cancelled' : 'failed');
+  const outcome = inDoubt ? 'pending' : (known?.outcome ?? (signal.aborted ? 'cancelled' : 'failed'));
   const code = known?.code ?? (error instanceof Refusal ? error.diagnostics[0]?.code : undefined) ?? 'operation-failed';
   const message = outcome === 'cancelled' ? 'It was cancelled.' : context.secrets.maskText(messageOf(error));
   record.status = outcome === 'pending' ? 'running' : outcome;

@@ -7,7 +7,7 @@ import { own, type Values } from '../src/tosca/value.js';
 import { runAttempt } from './attempt.js';
 import type { Course, Subject } from './course.js';
 import { actorOf, hostKeyOf, machineOf } from './placing.js';
-import type { InvocationRecord, RunContext } from './run-context.js';
+import { attemptKey, type InvocationRecord, latestAttempts, type RunContext } from './run-context.js';
 import { Turns } from './turns.js';
 
 /** What follows a failure. `go-on` leaves a host alone while something on it could not be removed. */
@@ -17,12 +17,10 @@ type Call = Omit<OperationCall, 'ref'>;
 
 /** The one door: every task of every plan, and every single operation, comes through `invokeOperation`. */
 export class Invoker {
-  /** The failures that the run went past. */
-  readonly passedFailures: Failure[] = [];
   readonly #context: RunContext;
   readonly #policy: FailurePolicy;
   readonly #turns = new Turns();
-  readonly #latest = new Map<string, InvocationRecord>();
+  readonly #latest: Map<string, InvocationRecord>;
   readonly #pickedUp = new Map<InvocationRecord, { ended: Promise<void>; abort: AbortController }>();
   readonly #creating = new Map<string, Promise<CallResult>>();
   #count: number;
@@ -32,7 +30,7 @@ export class Invoker {
     this.#context = context;
     this.#policy = policy;
     this.#count = earlier.at(-1)?.number ?? 0;
-    for (const record of earlier) this.#latest.set(`${record.call} ${record.instance}`, record);
+    this.#latest = latestAttempts(earlier);
   }
 
   /** The last attempt of each call on each instance. */
@@ -64,16 +62,16 @@ export class Invoker {
 
   /**
    * Goes back to the attempts that an earlier process left running, ahead of anything else on their hosts.
-   * With `abandon`, those that still run are ended; those that had finished count.
+   * When `signal` aborts, those that still run are ended; those that had finished count.
    */
-  async pickUp(courseOf: (record: InvocationRecord) => Course, { abandon = false } = {}): Promise<void> {
-    const running = [...this.#latest.values()].filter((record) => record.status === 'running');
-    const endings = running.map((record) => {
-      const { abort, ended } = this.#pickedUp.get(record) ?? this.#resume(courseOf(record), record, abandon);
-      if (abandon) abort.abort();
-      return ended;
-    });
-    await Promise.all(endings);
+  async pickUp(courseOf: (record: InvocationRecord) => Course, signal: AbortSignal): Promise<void> {
+    const running = this.outcomes.filter(({ status }) => status === 'running');
+    await Promise.all(
+      running.map(async (record) => {
+        if (!this.#pickedUp.has(record)) this.#resume(courseOf(record), record, signal.aborted);
+        await this.#awaitPickUp(record, signal);
+      }),
+    );
   }
 
   /** Counts an attempt that failed, or whose outcome is unknown, as done. */
@@ -83,18 +81,12 @@ export class Invoker {
     this.#context.ledger.save(record, course.transitions.succeed(instance, operation.role));
   }
 
-  #resume(
-    course: Course,
-    record: InvocationRecord,
-    aborted: boolean,
-  ): { ended: Promise<void>; abort: AbortController } {
+  #resume(course: Course, record: InvocationRecord, aborted: boolean): void {
     const abort = new AbortController();
     if (aborted) abort.abort();
     const subject = course.subject(record.instance, record);
     const start = { context: this.#context, course, subject, record, resumed: true, signal: abort.signal };
-    const pickedUp = { abort, ended: this.#turns.take(this.#hostKey(subject), () => runAttempt(start)) };
-    this.#pickedUp.set(record, pickedUp);
-    return pickedUp;
+    this.#pickedUp.set(record, { abort, ended: this.#turns.take(this.#hostKey(subject), () => runAttempt(start)) });
   }
 
   async #pastFailure(course: Course, subject: Subject, call: Call): Promise<CallResult> {
@@ -105,9 +97,12 @@ export class Invoker {
     // Stopping what has died already often fails, and must not stand in the way of its repair.
     const harmless = operation.role === 'stop' && isNode(instance) && instance.drift && result.failure.catchable;
     if (this.#policy === 'halt' && !harmless) return result;
-    if (!harmless) this.passedFailures.push(result.failure);
-    const record = this.#latest.get(`${call.key} ${instance.id}`);
-    if (record && (harmless || this.#policy === 'force')) this.skip(course, record);
+    const record = this.#latest.get(attemptKey(call.key, instance.id));
+    // A host that could not be made has a record of its own.
+    if (!record) return { status: 'done', outputs: {} };
+    if (!harmless) record.passed = true;
+    if (harmless || this.#policy === 'force') this.skip(course, record);
+    else this.#context.ledger.save(record, []);
     return { status: 'done', outputs: {} };
   }
 
@@ -124,7 +119,7 @@ export class Invoker {
 
   /** Makes attempts until one settles the call. An outcome that is on record is never brought about again. */
   async #perform(course: Course, subject: Subject, call: Call): Promise<CallResult> {
-    const key = `${call.key} ${subject.instance.id}`;
+    const key = attemptKey(call.key, subject.instance.id);
     for (let attempted = false; ; attempted = true) {
       const record = this.#latest.get(key);
       if (record) await this.#awaitPickUp(record, call.signal);
@@ -175,7 +170,7 @@ export class Invoker {
       status: 'running',
       startedAt: new Date().toISOString(),
     };
-    this.#latest.set(`${call.key} ${instance.id}`, record);
+    this.#latest.set(attemptKey(call.key, instance.id), record);
     return runAttempt({ context: this.#context, course, subject, record, resumed: false, signal: call.signal });
   }
 
@@ -216,14 +211,15 @@ function retryDelay(
   return Math.min(Math.max(0, due - Date.now()), 2 ** 31 - 1);
 }
 
-function failureOf({ failure, status, element, label, operation, host }: InvocationRecord): Failure {
+export function failureOf({ number, failure, status, element, label, operation, host }: InvocationRecord): Failure {
   const { code = 'operation-failed', message = '', lastLines = [] } = failure ?? {};
-  const verb = status === 'failed' ? 'failed' : status === 'unknown' ? 'has an unknown outcome' : 'is out of reach';
+  const outcome = status === 'running' ? 'pending' : status === 'unknown' ? status : undefined;
+  const verb = outcome ? { pending: 'is out of reach', unknown: 'has an unknown outcome' }[outcome] : 'failed';
   const lines = [
     `${label}.${operation} ${verb}${host ? ` on ${host}` : ''}: ${message}`,
     ...lastLines.map((line) => `  | ${line}`),
   ];
-  return { code, message: lines.join('\n'), element, catchable: status === 'failed' };
+  return { code, message: lines.join('\n'), element, catchable: !outcome, invocation: number, outcome };
 }
 
 function rethrow(error: unknown): never {

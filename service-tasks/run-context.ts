@@ -30,6 +30,12 @@ export interface InvocationRecord {
   status: 'running' | 'done' | 'failed' | 'cancelled' | 'unknown' | 'skipped';
   /** The user has asked for another attempt. */
   superseded?: boolean;
+  /** It failed, and the run went on all the same. */
+  passed?: boolean;
+  /** The boot in which its script may have started, by machine; `''` is the orchestrator. */
+  boots?: Record<string, string>;
+  /** The folders that it made on hosts. */
+  jobs?: { id: string; machine: string }[];
   startedAt: string;
   endedAt?: string;
   host?: string;
@@ -39,10 +45,21 @@ export interface InvocationRecord {
   /** With secrets masked. */
   inputs?: Values;
   outputs?: Values;
+  /** Set if `outputs` holds secrets: a later reader may no longer know them. */
+  maskedOutputs?: Values;
   stdout?: string;
   exitStatus?: number;
   failure?: { code: string; message: string; lastLines: string[] };
   checkpoint?: Value;
+}
+
+export function attemptKey(call: string, instance: string): string {
+  return `${call} ${instance}`;
+}
+
+/** The last attempt of each call on each instance, by `attemptKey`. */
+export function latestAttempts(records: InvocationRecord[]): Map<string, InvocationRecord> {
+  return new Map(records.map((record) => [attemptKey(record.call, record.instance), record]));
 }
 
 /** Where a run's invocations are written down. Writes are kept in order. */

@@ -2,9 +2,9 @@ import type { Run } from '../platform/runs/run.js';
 import { typed } from './output.js';
 
 /** What a user can do about a run that is not done. */
-export function nextSteps(application: string, { status, kind, waits, failures }: Run): string[] {
+export function nextSteps(application: string, { status, kind, waits, failures, removed }: Run): string[] {
   const command = (verb: string, rest = ''): string => `topoplan ${verb} ${typed(application)}${rest && ` ${rest}`}`;
-  if (status === 'done') return [];
+  if (status === 'done' || removed) return [];
   if (status === 'waiting' || status === 'running') {
     return waits.map(({ kind: awaited, name, element, due }) => {
       if (awaited === 'timer') return `Waiting until ${due}. After that: ${command('resume')}`;
@@ -14,17 +14,14 @@ export function nextSteps(application: string, { status, kind, waits, failures }
     });
   }
   if (kind === 'invoke' && status === 'failed') return [];
-  const choices = failures.some(({ code }) => code.includes('unknown') && !code.startsWith('unknown-'))
+  const choices = failures.some(({ outcome }) => outcome === 'unknown')
     ? [
         [command('resume', '--retry'), 'runs that step again'],
         [command('resume', '--skip'), 'counts it as done'],
       ]
     : [[command('resume'), status === 'failed' ? 'tries again from there' : 'goes on from there']];
-  choices.push(
-    kind === 'undeploy'
-      ? [command('undeploy', '--force'), 'forgets what is left']
-      : [command('rollback'), 'undoes the run'],
-  );
+  if (kind === 'undeploy') choices.push([command('undeploy', '--force'), 'forgets what is left']);
+  else if (kind !== 'rollback') choices.push([command('rollback'), 'undoes the run']);
   const width = Math.max(...choices.map(([text = '']) => text.length));
   return choices.map(([text = '', effect]) => `  ${text.padEnd(width)}  ${effect}`);
 }

@@ -26,6 +26,10 @@ export interface Failure {
   element?: string;
   /** False if it is not known how the operation ended: no error event may then take over. */
   catchable: boolean;
+  /** The number of the attempt that failed, if an operation did. */
+  invocation?: number;
+  /** `pending`: it is out of reach, and can be picked up. `unknown`: the user has to choose what follows. */
+  outcome?: 'pending' | 'unknown';
 }
 
 export type CallResult =

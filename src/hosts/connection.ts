@@ -1,11 +1,12 @@
 import pLimit from 'p-limit';
-import type { Link } from './link.js';
+import { ContactLost, type Link } from './link.js';
 import { Session } from './session.js';
 
 const CLEAN_UP_DELAY_MS = 1000;
 const CLEAN_UP_PATIENCE_MS = 30_000;
 /** Lets a host's next job, or its clean-up, use a connection that others are waiting to replace. */
 const LINGER_MS = 200;
+const CLEAN_UP_TRIES = 3;
 const FOLDERS_PER_REMOVAL = 200;
 /** sshd allows ten channels by default and frees them late. */
 const TRANSFERS_AT_ONCE = 4;
@@ -61,6 +62,8 @@ export class ConnectionPlaces {
 export class Connection {
   readonly name: string;
   readonly limitTransfers = pLimit(TRANSFERS_AT_ONCE);
+  /** That of the latest session. */
+  boot: string | undefined;
   readonly #dial: Dial;
   readonly #places: ConnectionPlaces;
   #session: Promise<Session> | undefined;
@@ -112,8 +115,7 @@ export class Connection {
     const removals: string[] = [];
     while (this.#litter.length > 0) removals.push(`_tp_remove ${this.#litter.splice(-FOLDERS_PER_REMOVAL).join(' ')}`);
     if (removals.length > 0) {
-      const removal = this.use((session) => session.finish(removals.join('; '), CLEAN_UP_PATIENCE_MS));
-      this.#sweeping = Promise.allSettled([this.#sweeping, removal]).then(() => {});
+      this.#sweeping = Promise.allSettled([this.#sweeping, this.#remove(removals.join('; '))]).then(() => {});
     }
     await this.#sweeping;
   }
@@ -128,6 +130,12 @@ export class Connection {
     this.#session = undefined;
     this.#dialling.abort();
     (await session?.catch(() => undefined))?.close();
+  }
+
+  async #remove(command: string, tries = CLEAN_UP_TRIES): Promise<void> {
+    await this.use((session) => session.finish(command, CLEAN_UP_PATIENCE_MS)).catch((error: unknown) =>
+      error instanceof ContactLost && tries > 1 ? this.#remove(command, tries - 1) : undefined,
+    );
   }
 
   #noteIfIdle(): void {
@@ -146,7 +154,11 @@ export class Connection {
     const opening = this.#places
       .take()
       .then(() => this.#dial(signal))
-      .then((link) => Session.open(link, this.name, release))
+      .then(async (link) => {
+        const session = await Session.open(link, this.name, release);
+        this.boot = session.boot;
+        return session;
+      })
       .catch((error: unknown) => {
         release();
         throw error;

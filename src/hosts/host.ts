@@ -47,6 +47,13 @@ export interface Job {
   /** An earlier process may have started it. */
   resumed: boolean;
   /**
+   * The host's boot in which it may have been started. A power cut can erase the claim, so in a later boot
+   * a missing claim proves nothing, and the outcome is unknown.
+   */
+  boot?: string;
+  /** Has to store a boot that differs from `boot`. The job starts in it only after that. */
+  saveBoot?(boot: string): Promise<void>;
+  /**
    * POSIX shell text, run in the host's home with `TOPOPLAN_OUTPUTS` and `TOPOPLAN_JOB` (its folder) set.
    * `$_tp_home` and `$_tp_path` hold the host's own `HOME` and `PATH`, which `env` may have replaced.
    */
@@ -71,6 +78,8 @@ export interface JobResult {
 }
 
 export interface Host {
+  /** The id of its boot, as of the last contact. */
+  boot(): string | undefined;
   /** Starts the job, or picks up the one that has its id. Rejects with an `OperationError`. */
   run(job: Job): Promise<JobResult>;
   /** Ends a job that an earlier process left running. */

@@ -12,7 +12,6 @@ import type { Answer, Inbox, Session } from './session.js';
 /** The pause between looks at a running job is a quarter of its age, within these bounds, and more in a busy shell. */
 const LOOK_MS = { least: 100, most: 1000, perJob: 10 };
 const GLANCES_PER_LOOK = 10;
-const SYNC_AFTER_MS = 1000;
 /** A claim is empty only between two steps of the runner, unless that died there. */
 const BLANK_CLAIM_MS = 5000;
 const RECONNECT_PAUSE_MS = { least: 50, most: 2000 };
@@ -28,6 +27,7 @@ export class JobRun {
   readonly #stdout: JobOutput;
   readonly #streams: JobOutput[];
   #mayHaveBegun: boolean;
+  #boot: string | undefined;
   #lostAt: number | undefined;
 
   constructor(site: Site, job: Job) {
@@ -39,6 +39,7 @@ export class JobRun {
     this.#stdout = new JobOutput((text) => job.onOutput(text));
     this.#streams = [this.#stdout, new JobOutput((text) => job.onOutput(text))];
     this.#mayHaveBegun = job.resumed;
+    this.#boot = job.boot;
   }
 
   async result(reconnectMs: number): Promise<JobResult> {
@@ -69,6 +70,7 @@ export class JobRun {
   }
 
   async #attend(session: Session, inbox: Inbox): Promise<JobResult> {
+    await this.#checkBoot(session);
     const wake = (): void => inbox.wake();
     this.#job.signal.addEventListener('abort', wake);
     try {
@@ -92,6 +94,19 @@ export class JobRun {
     }
   }
 
+  async #checkBoot(session: Session): Promise<void> {
+    const { boot } = session;
+    if (boot === undefined || boot === this.#boot) return;
+    if (this.#mayHaveBegun && this.#boot !== undefined) {
+      return session.converse(async (inbox) => {
+        session.send(this.#requests.voidClaim(inbox.token));
+        await inbox.next();
+      });
+    }
+    await this.#job.saveBoot?.(boot);
+    this.#boot = boot;
+  }
+
   /** Asks for the job to start, and returns the answer that says it is over or could not begin. */
   async #follow(session: Session, inbox: Inbox): Promise<Answer> {
     const { signal } = this.#job;
@@ -104,16 +119,12 @@ export class JobRun {
       session.send(this.#requests.start(token, this.#job, this.#sudo, preparation));
     }
     const began = Date.now();
-    let [stopSent, synced, looking, looks, state] = [false, false, false, 0, ''];
+    let [stopSent, looking, looks, state] = [false, false, 0, ''];
     for (;;) {
       const age = Date.now() - began;
       if (!stopSent && (signal.aborted || state === 'stopping')) {
         [stopSent, settled] = [true, false];
         session.send(this.#requests.stop(token));
-      }
-      if (!synced && state === 'running' && age > SYNC_AFTER_MS) {
-        synced = true;
-        session.send(this.#requests.syncClaim());
       }
       const behind = !looking && this.#streams.some((stream) => stream.behind);
       const answer = behind ? undefined : await inbox.next(within(age / 4, LOOK_MS) + session.load * LOOK_MS.perJob);
@@ -176,14 +187,14 @@ export class JobRun {
     }
     return new OperationError(
       'outcome-unknown',
-      `The script began on ${this.#site.connection.name}, but is gone and left no exit status. The host may have restarted.`,
+      `The script was sent to ${this.#site.connection.name}, but is gone and left no exit status. The host may have restarted.`,
       { outcome: 'unknown' },
     );
   }
 
   #outOfReach(cause: unknown): OperationError {
     const error = asOperationError(this.#site.connection.name, cause);
-    if (!this.#mayHaveBegun) return error;
+    if (!this.#mayHaveBegun) return new OperationError(error.code, error.message, { cause, neverBegan: true });
     return new OperationError(error.code, `${error.message} The script may still be running there.`, {
       outcome: 'pending',
       cause,

@@ -76,6 +76,8 @@ function keyOf(access: HostAccess): string {
 function hostAt(site: Site, reconnectMs: number, limitJobs: LimitFunction | undefined): Host {
   const { connection, home } = site;
   return {
+    boot: () => connection.boot,
+
     run(job) {
       // One signal may serve every job of a run.
       setMaxListeners(0, job.signal);

@@ -10,6 +10,8 @@ export interface OperationErrorOptions extends ErrorOptions {
   /** Default: `failed`. */
   outcome?: FailureOutcome;
   exitStatus?: number;
+  /** It is certain that nothing of it has run. */
+  neverBegan?: boolean;
 }
 
 /** The work failed, as opposed to a `Refusal` of the request or a fault in this program. */
@@ -19,11 +21,13 @@ export class OperationError extends Error {
   readonly code: string;
   readonly outcome: FailureOutcome;
   readonly exitStatus: number | undefined;
+  readonly neverBegan: boolean;
 
   constructor(code: string, message: string, options: OperationErrorOptions = {}) {
     super(message, options);
     this.code = code;
     this.outcome = options.outcome ?? 'failed';
     this.exitStatus = options.exitStatus;
+    this.neverBegan = options.neverBegan ?? false;
   }
 }

@@ -6,7 +6,8 @@
  * Each request is one compound command, so one that arrives in part does nothing.
  *
  * A job is decided by two files, each created exclusively:
- * - `jobs/ID.claim` holds the runner's process id, or `cancelled` if a stop came first. It outlives the folder.
+ * - `jobs/ID.claim` holds the runner's process id, `cancelled` if a stop came first, or `void` if a restart
+ *   of the host may have erased it. It outlives the folder.
  * - `jobs/ID/status` holds `exit N` from the runner, or `cancelled` or `timeout` if a stop came first.
  */
 import { quote } from './shell-text.js';
@@ -22,6 +23,10 @@ export const SLICE_BYTES = SLICE_BLOCKS * BLOCK_BYTES;
 export const MAX_OUTPUTS_BYTES = 1024 * 1024;
 const GRACE_SECONDS = 5;
 const SETUP_FAILED = 97;
+
+/** Sets `$_tp_said` to a text that changes whenever the host starts, or to nothing. */
+export const READ_BOOT =
+  'read -r _tp_said </proc/sys/kernel/random/boot_id || _tp_said=$(sysctl -n kern.boottime | tr -cd 0-9)';
 
 /** Leads the job's process group. Arguments: `topoplan:ID`, the job's folder, the home, and `sudo` or nothing. */
 const RUNNER = `

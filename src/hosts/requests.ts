@@ -40,9 +40,9 @@ export class JobRequests {
     return this.#report(token, kind, ...positions);
   }
 
-  /** Keeps a power cut from erasing the claim, which would make the job look as if it never began. */
-  syncClaim(): string {
-    return `sync ${this.folder}.claim 3>&- &`;
+  /** Takes a free claim for no process, so that the job counts as lost. Answers `done`. */
+  voidClaim(token: string): string {
+    return this.inHome(token, 'set -C; echo void >"$_tp_job.claim"', `_tp_tell _tp_say ${token} done`);
   }
 
   inHome(token: string, ...steps: string[]): string {

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { type Channel, ContactLost, type Link, lastWords } from './link.js';
 import { OperationError } from './operation-error.js';
-import { definitions, SESSION_SCRIPT } from './protocol.js';
+import { definitions, READ_BOOT, SESSION_SCRIPT } from './protocol.js';
 
 const GREETING_MS = 30_000;
 const REQUESTS_PER_TIDY = 100;
@@ -52,6 +52,8 @@ export class Inbox {
 /** One open shell that speaks the job protocol, for any number of requests at once. */
 export class Session {
   readonly link: Link;
+  /** Absent on a host that has no id for its boot. */
+  boot: string | undefined;
   readonly #channel: Channel;
   readonly #part = randomBytes(12).toString('hex');
   readonly #end = randomBytes(12).toString('hex');
@@ -78,11 +80,12 @@ export class Session {
     const session = new Session(link, channel);
     const complaint = lastWords(channel.stderr);
     session.send(definitions(session.#part, session.#end));
-    const greeted = await session.finish(':', GREETING_MS).catch(async (error: unknown) => {
+    const greeting = await session.finish(READ_BOOT, GREETING_MS).catch(async (error: unknown) => {
       if ((await channel.ended) === undefined) throw error;
-      return false;
+      return undefined;
     });
-    if (greeted && !session.#closed) {
+    if (greeting !== undefined && !session.#closed) {
+      session.boot = greeting || undefined;
       session.#onClose = onClose;
       return session;
     }
@@ -116,11 +119,11 @@ export class Session {
     }
   }
 
-  /** Runs a command beside the other requests, and tells whether it ended in time. */
-  finish(command: string, milliseconds: number): Promise<boolean> {
+  /** Runs a command beside the other requests, and gives its `$_tp_said` if it ends in time. */
+  finish(command: string, milliseconds: number): Promise<string | undefined> {
     return this.converse(async (inbox) => {
-      this.send(`{ ${command}; _tp_tell _tp_say ${inbox.token} done; } &`);
-      return (await inbox.next(milliseconds)) !== undefined;
+      this.send(`{ ${command}; _tp_tell _tp_say ${inbox.token} done $_tp_said; } &`);
+      return (await inbox.next(milliseconds))?.detail;
     });
   }
 

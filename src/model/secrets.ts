@@ -15,10 +15,18 @@ export function isSecretName(name: string): boolean {
 /** What describes a credential without giving it away. */
 const PUBLIC_PARTS = new Set(['user', 'protocol', 'token_type']);
 
+/** A hash of the first characters. */
+function openingOf(text: string, at: number): number {
+  let hash = 0;
+  for (let offset = 0; offset < SHORTEST_SEARCHED; offset++) hash = (hash << 7) ^ (text.charCodeAt(at + offset) & 127);
+  return hash;
+}
+
 /** Remembers the values of secret names, and hides them wherever they turn up. */
 export class Secrets {
   readonly #texts = new Set<string>();
-  #pattern: RegExp | undefined;
+  /** By their opening, so that masking costs the same however many secrets there are. */
+  readonly #lengths = new Map<number, Set<number>>();
 
   learn(values: Values): void {
     for (const [name, value] of Object.entries(values)) this.#visit(value, isSecretName(name));
@@ -26,14 +34,16 @@ export class Secrets {
 
   maskText(text: string): string {
     if (this.#texts.size === 0) return text;
-    this.#pattern ??= new RegExp(
-      [...this.#texts]
-        .toSorted((a, b) => b.length - a.length)
-        .map((secret) => secret.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
-        .join('|'),
-      'g',
-    );
-    return text.replace(this.#pattern, MASK);
+    let [masked, done] = ['', 0];
+    for (let at = 0; at + SHORTEST_SEARCHED <= text.length; at++) {
+      for (const length of this.#lengths.get(openingOf(text, at)) ?? []) {
+        if (at + length <= done || !this.#texts.has(text.slice(at, at + length))) continue;
+        // Secrets that overlap share one mask.
+        if (at >= done) masked += text.slice(done, at) + MASK;
+        done = Math.min(at + length, text.length);
+      }
+    }
+    return masked + text.slice(done);
   }
 
   mask(values: Values): Values {
@@ -64,7 +74,8 @@ export class Secrets {
     for (const form of forms.map((line) => line.trim())) {
       if (form.length < SHORTEST_SEARCHED || this.#texts.has(form)) continue;
       this.#texts.add(form);
-      this.#pattern = undefined;
+      const opening = openingOf(form, 0);
+      this.#lengths.set(opening, (this.#lengths.get(opening) ?? new Set<number>()).add(form.length));
     }
   }
 }

@@ -1,4 +1,4 @@
-import type { Model } from '../../model/model.js';
+import { exists, type Model } from '../../model/model.js';
 import { restoreModel } from '../../store/applications.js';
 import { loadRunSpec } from '../../store/runs.js';
 import type { Platform } from '../platform.js';
@@ -26,7 +26,8 @@ export function rollback(platform: Platform, request: RollbackRequest): Promise<
       current.releases,
     );
     // What an unfinished run made holds no data but what was handed to it. A rollback that began was checked then.
-    const protects = (id: string): boolean => !again && (run.status === 'done' || holdsHandedData(current, id));
+    const protects = (id: string): boolean =>
+      !again && (run.status === 'done' || exists(target.nodes.get(id)) || holdsHandedData(current, id));
     return {
       kind: 'rollback',
       title: again ? run.title : `roll back ${run.title}`,

@@ -1,4 +1,6 @@
 import { rm } from 'node:fs/promises';
+import { failureOf } from '../../../service-tasks/invoke-operation.js';
+import type { InvocationRecord } from '../../../service-tasks/run-context.js';
 import type { Failure, RunOutcome } from '../../engine/contract.js';
 import { hasWork } from '../../model/lifecycle.js';
 import { bottomOf, exists, instancesOf, type Model, nodeTemplate, required } from '../../model/model.js';
@@ -16,22 +18,19 @@ import { localFolderOf, type Session } from './session.js';
 export async function conclude(session: Session, outcome: RunOutcome, signal: AbortSignal): Promise<void> {
   const { run, spec, custody, invoker, secrets } = session;
   if (outcome.status !== 'done') {
-    const failures = outcome.status === 'failed' ? masked(session, outcome.failures) : [];
-    const waits = outcome.status === 'waiting' ? outcome.waits : [];
-    session.saveRun({
-      status: outcome.status,
-      failures,
-      waits,
-      ...(outcome.status !== 'waiting' && { endedAt: now() }),
-    });
-    return;
+    await session.cleanUp();
+    return concludeUnfinished(session, outcome);
   }
 
   const { working, writer } = custody;
   const { target } = required(session.models, spec.main);
-  const failures =
-    run.kind === 'check' ? [] : [...(await releaseEmptyHosts(session, signal)), ...invoker.passedFailures];
-  if (run.kind === 'check') noteDrift(working, invoker.outcomes);
+  const isCheck = run.kind === 'check';
+  const unreleased = isCheck ? [] : await releaseEmptyHosts(session, signal);
+  const counts = ({ status }: InvocationRecord): boolean => status !== 'skipped' || spec.policy === 'force';
+  const passed = invoker.outcomes.filter((one) => one.passed && one.failure && !one.superseded && counts(one));
+  const failures = isCheck ? [] : together(unreleased, passed);
+  await session.cleanUp();
+  if (isCheck) noteDrift(working, invoker.outcomes);
   else if (isChange(run.kind) || Object.keys(spec.corrected).length > 0) settle(working, target);
   const left = [...working.nodes.values()].filter(({ id }) => !target.nodes.has(id)).map(({ name }) => name);
   if (isChange(run.kind) && left.length > 0) {
@@ -41,6 +40,7 @@ export async function conclude(session: Session, outcome: RunOutcome, signal: Ab
 
   const removed =
     target.nodes.size === 0 && working.nodes.size === 0 && (run.kind === 'undeploy' || run.kind === 'rollback');
+  if (removed) await rm(localFolderOf(session.platform, run.application), { recursive: true, force: true });
   const failed = failures.length > 0 && spec.policy !== 'force';
   if (failed) {
     spec.exhausted = true;
@@ -54,12 +54,22 @@ export async function conclude(session: Session, outcome: RunOutcome, signal: Ab
     failures: masked(session, failures),
     waits: [],
     outputs,
+    ...(removed && { removed }),
     endedAt: now(),
   });
-  if (!removed) return;
-  await writer.flush();
-  await session.hosts.close();
-  await rm(localFolderOf(session.platform, run.application), { recursive: true, force: true });
+}
+
+/** Lists every step that is stuck, so that `resume --skip` skips none that the user has not seen. */
+export function concludeUnfinished(session: Session, outcome: Exclude<RunOutcome, { status: 'done' }>): void {
+  if (outcome.status === 'waiting') return session.saveRun({ ...outcome, failures: [] });
+  const stuck = session.stuck.filter(({ status }) => status !== 'cancelled');
+  const failures = together(outcome.status === 'failed' ? outcome.failures : [], stuck);
+  session.saveRun({ status: outcome.status, failures: masked(session, failures), waits: [], endedAt: now() });
+}
+
+function together(failures: Failure[], records: InvocationRecord[]): Failure[] {
+  const listed = new Set(failures.map(({ invocation }) => invocation));
+  return [...failures, ...records.filter(({ number }) => !listed.has(number)).map(failureOf)];
 }
 
 function masked({ secrets }: Session, failures: Failure[]): Failure[] {

@@ -24,6 +24,10 @@ export interface Correction extends GivenInputs {
   allowLocal?: boolean;
 }
 
+export function isCorrection(correction: Correction): boolean {
+  return correction.csar !== undefined || givenNames(correction).length > 0;
+}
+
 /** Makes what is left of a run use the corrected CSAR and inputs. What has run is not repeated. */
 export async function correct(
   platform: Platform,
@@ -32,7 +36,7 @@ export async function correct(
   stuck: InvocationRecord[],
   correction: Correction,
 ): Promise<void> {
-  if (correction.csar === undefined && givenNames(correction).length === 0 && !correction.allowLocal) return;
+  if (!isCorrection(correction) && !correction.allowLocal) return;
   const { spec, models, run } = state;
   const main = required(models, spec.main);
   const faulty = releaseOf(main.target);

@@ -16,7 +16,8 @@ export async function takeCustody({ store }: Platform, id: string): Promise<Cust
   const owner = newId();
   await takeClaim(store, id, owner);
   try {
-    const application = await applicationById(store, id);
+    // The owner on record is this very process, which must not make it look busy.
+    const application = { ...(await applicationById(store, id)), owner: undefined };
     const working = await loadModel(store, application);
     return { application, working, writer: new Writer(store, id, owner, working) };
   } catch (error) {

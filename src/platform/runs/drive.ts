@@ -36,12 +36,7 @@ export async function drive(session: Session, driving: Driving): Promise<RunHand
   session.saveRun({ status: 'running', failures: [], endedAt: undefined });
   await underCustody(custody, () => custody.writer.flush());
   const result = underCustody(custody, async () => {
-    try {
-      await toTheEnd(session, driving);
-    } finally {
-      // Job folders are cleaned up only after a commit, so one comes first.
-      await custody.writer.flush().finally(() => session.hosts.close());
-    }
+    await toTheEnd(session, driving).finally(() => session.hosts.close());
     await custody.writer.close();
     return run;
   }).catch((error: unknown) => {
@@ -51,15 +46,13 @@ export async function drive(session: Session, driving: Driving): Promise<RunHand
 }
 
 async function toTheEnd(session: Session, { signal: outside, bound, answer }: Driving): Promise<void> {
-  const { invoker, spec, run, platform } = session;
   const cancel = new AbortController();
   const signal = outside ? AbortSignal.any([outside, cancel.signal]) : cancel.signal;
   setMaxListeners(0, signal);
-  const pickUp = (abandon: boolean): Promise<void> => invoker.pickUp((record) => session.courseOf(record), { abandon });
   // A failure here also meets the call that the attempt belongs to.
-  pickUp(false).catch(() => undefined);
+  session.pickUp(signal).catch(() => undefined);
 
-  const execution = await followPlan(session, spec.main, { signal, bound });
+  const execution = await followPlan(session, session.spec.main, { signal, bound });
   const refused =
     answer &&
     deliver(session, execution, answer).then(
@@ -71,22 +64,21 @@ async function toTheEnd(session: Session, { signal: outside, bound, answer }: Dr
     else await deliver(session, execution, request.answer);
   };
   const ended = new AbortController();
-  const serving = serveRequests(platform.store, run, handle, ended.signal);
+  const serving = serveRequests(session.platform.store, session.custody, handle, ended.signal);
   let outcome: RunOutcome;
   try {
     outcome = await execution.outcome;
+    await session.pickUp(signal);
   } finally {
     ended.abort();
     await serving;
   }
-  await pickUp(signal.aborted);
   await conclude(session, outcome, signal);
   const refusal = await refused;
   if (refusal) throw refusal as Error;
 }
 
-async function deliver({ secrets, recorder }: Session, execution: Execution, answer: Answer): Promise<void> {
+async function deliver({ secrets }: Session, execution: Execution, answer: Answer): Promise<void> {
   secrets.learn(answer.variables);
   await execution.answer(answer);
-  await recorder.durable();
 }

@@ -7,6 +7,7 @@ import { Refusal } from '../../tosca/diagnostics.js';
 import { own } from '../../tosca/value.js';
 import { bindPlans, catalogOf } from '../plans.js';
 import { readNode } from './read-node.js';
+import { CHECK_PART } from './run.js';
 import type { Session } from './session.js';
 
 export interface Following {
@@ -42,8 +43,10 @@ export async function followPlan(
       inputs: { ...engineCall.inputs, ...spec.overrides['*'], ...own(spec.overrides, callKey) },
       halted: halted ? AbortSignal.any([halted, engineCall.halted]) : engineCall.halted,
     };
-    if (!targetsTopology(call.ref, catalog)) return invoker.invokeOperation(session.course(key), call);
-    return (await import('./topology-tasks.js')).runTopologyTask(session, call);
+    if (targetsTopology(call.ref, catalog)) return (await import('./topology-tasks.js')).runTopologyTask(session, call);
+    const result = await invoker.invokeOperation(session.course(key), call);
+    // A check that fails has found what is to be healed.
+    return result.status === 'failed' && key.endsWith(CHECK_PART) ? { status: 'done', outputs: {} } : result;
   };
   const isMain = key === spec.main;
   return startRun({

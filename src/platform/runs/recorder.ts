@@ -6,9 +6,9 @@ import { ChunkWriter, readChunks } from '../../store/chunks.js';
 import { lastEventPosition, loadJournal } from '../../store/runs.js';
 import { newId, now, type Store } from '../../store/store.js';
 import type { Writer } from '../../store/writer.js';
-import type { Run, RunEvent, RunEventBody } from './run.js';
+import { type Run, type RunEvent, type RunEventBody, secondsOf } from './run.js';
 
-interface StoredEntry {
+export interface StoredEntry {
   part: string;
   entry: JournalEntry;
 }
@@ -26,11 +26,12 @@ export async function loadHistory(store: Store, run: Run): Promise<History> {
 export class Recorder implements Ledger {
   readonly #store: Store;
   readonly #writer: Writer;
+  /** The whole journal, of all parts. */
+  readonly entries: StoredEntry[];
   readonly #run: Run;
   readonly #listener: ((event: RunEvent) => void) | undefined;
-  readonly #entries: Map<string, StoredEntry[]>;
+  readonly #recorded: Map<string, StoredEntry[]>;
   readonly #announced = new WeakMap<InvocationRecord, string>();
-  #journalled: number;
   #events: number;
 
   constructor(store: Store, writer: Writer, run: Run, history: History, listener?: (event: RunEvent) => void) {
@@ -38,15 +39,16 @@ export class Recorder implements Ledger {
     this.#writer = writer;
     this.#run = run;
     this.#listener = listener;
-    this.#entries = groupBy(history.journal, ({ part }) => part);
-    this.#journalled = history.journal.length;
+    this.#recorded = groupBy(history.journal, ({ part }) => part);
+    this.entries = [...history.journal];
     this.#events = history.events;
   }
 
   journal(part: string): Journal {
     return {
-      recorded: (this.#entries.get(part) ?? []).map(({ entry }) => entry),
-      append: (entry) => this.#writer.append('journal', this.#run.id, ++this.#journalled, { part, entry }),
+      recorded: (this.#recorded.get(part) ?? []).map(({ entry }) => entry),
+      append: (entry) =>
+        this.#writer.append('journal', this.#run.id, this.entries.push({ part, entry }), { part, entry }),
     };
   }
 
@@ -65,9 +67,8 @@ export class Recorder implements Ledger {
     this.#writer.saveInstances(changed);
     if (this.#announced.get(record) === record.status) return;
     this.#announced.set(record, record.status);
-    const { number, element, label, operation, status, attempt, startedAt, endedAt } = record;
-    const seconds = endedAt === undefined ? undefined : (Date.parse(endedAt) - Date.parse(startedAt)) / 1000;
-    this.emit({ type: 'operation', number, element, label, operation, status, attempt, seconds });
+    const { number, element, label, operation, status, attempt } = record;
+    this.emit({ type: 'operation', number, element, label, operation, status, attempt, seconds: secondsOf(record) });
   }
 
   log({ number, label, operation }: InvocationRecord, text: string): void {

@@ -1,16 +1,18 @@
-import type { InvocationRecord } from '../../../service-tasks/run-context.js';
+import { failureOf } from '../../../service-tasks/invoke-operation.js';
+import { type InvocationRecord, latestAttempts } from '../../../service-tasks/run-context.js';
 import type { Answer } from '../../engine/contract.js';
 import { copyModel, required } from '../../model/model.js';
 import { getApplication } from '../../store/applications.js';
 import { refusal, suggestion } from '../../tosca/diagnostics.js';
 import { draft } from '../changes/draft.js';
 import type { Platform } from '../platform.js';
-import { type Correction, correct } from './correct.js';
+import { type Correction, correct, isCorrection } from './correct.js';
 import { type Custody, recordOf, takeCustody, underCustody } from './custody.js';
 import { drive, type RunHandle, type RunOptions } from './drive.js';
 import { lastRuns } from './last-run.js';
 import type { Run } from './run.js';
 import { loadRunState, Session } from './session.js';
+import { stuckSteps } from './stuck-steps.js';
 
 export interface ResumeRequest extends Correction {
   application: string;
@@ -22,32 +24,46 @@ export interface ResumeRequest extends Correction {
 
 /** Goes on with the unfinished run: picks up what was in flight, and tries again what had failed. */
 export async function resume(platform: Platform, request: ResumeRequest, options: RunOptions = {}): Promise<RunHandle> {
-  const { id } = await getApplication(platform.store, request.application);
+  const { application } = request;
+  const { id } = await getApplication(platform.store, application, { orRemoved: true });
   const custody = await takeCustody(platform, id);
   return underCustody(custody, async () => {
     const { last, unfinished: run } = await lastRuns(platform, custody.application);
     if (!run) {
+      if (isCorrection(request) || request.skip) {
+        const message = `"${application}" has no unfinished run to correct. To change it, use: topoplan update ${application}`;
+        throw refusal('nothing-to-resume', message);
+      }
       await custody.writer.close();
       return { id: last.id, result: Promise.resolve(last) };
     }
+    if (custody.application.removed) throw refusal('nothing-to-resume', `Nothing is left of "${application}".`);
     const state = await loadRunState(platform, custody, run);
-    const stuck = stuckSteps(run, state.invocations);
+    const stuck = stuckSteps([...latestAttempts(state.invocations).values()], state.history.journal);
     const skipped = chooseSkipped(stuck, request);
     await correct(platform, custody, state, stuck, request);
 
     const session = await Session.open(platform, custody, state, options.onEvent);
-    for (const record of skipped) session.invoker.skip(session.courseOf(record), record);
-    // After a crash, a failure on record may be one that the plan has yet to catch.
-    const retried = run.status === 'running' || run.status === 'waiting' ? stuck : session.invoker.outcomes;
-    for (const record of retried.filter(
-      ({ status }) => status === 'failed' || (status === 'unknown' && request.retry),
-    )) {
-      record.superseded = true;
-      custody.writer.saveInvocation(run.id, record);
+    try {
+      for (const record of skipped) session.invoker.skip(session.courseOf(record), record);
+      if (state.spec.exhausted) await planTheRest(session, options.signal);
+      // After a crash, a failure on record may be one that the plan has yet to catch, or to retry by itself.
+      const hasEnded = run.status === 'failed' || run.status === 'cancelled';
+      for (const record of session.stuck) {
+        const isRetried = record.status === 'unknown' || (record.status === 'failed' && hasEnded);
+        if (isRetried && !record.passed) supersede(session, record);
+      }
+      return await proceed(session, custody, options);
+    } catch (error) {
+      await session.hosts.close();
+      throw error;
     }
-    if (state.spec.exhausted) await planTheRest(session);
-    return proceed(session, custody, options);
   });
+}
+
+function supersede({ custody, run }: Session, record: InvocationRecord): void {
+  record.superseded = true;
+  custody.writer.saveInvocation(run.id, record);
 }
 
 /** Goes on with a waiting or interrupted run, by answering it. */
@@ -67,22 +83,6 @@ function proceed(session: Session, custody: Custody, { signal }: RunOptions, ans
   custody.application.lastRun = session.run.id;
   custody.writer.saveApplication(recordOf(custody));
   return drive(session, { signal, answer });
-}
-
-/** The attempts at which the run has come to a halt. */
-function stuckSteps(run: Run, invocations: InvocationRecord[]): InvocationRecord[] {
-  const latest = new Map(invocations.map((record) => [`${record.call} ${record.instance}`, record]));
-  const reported = (record: InvocationRecord): boolean =>
-    run.failures.some(({ message }) => message.startsWith(`${record.label}.${record.operation} `));
-  const open = [...latest.values()].filter((record) => {
-    if (record.superseded) return false;
-    if (record.status === 'unknown') return true;
-    return record.status === 'cancelled'
-      ? run.status === 'cancelled'
-      : record.failure !== undefined && record.status !== 'skipped' && reported(record);
-  });
-  // In a loop, earlier rounds of the same step have been dealt with.
-  return [...new Map(open.map((record) => [`${record.element} ${record.instance}`, record])).values()];
 }
 
 function chooseSkipped(
@@ -107,10 +107,16 @@ function chooseSkipped(
 }
 
 /** A plan that went on past its failures has no place to go back to, so what is left gets a plan of its own. */
-async function planTheRest(session: Session): Promise<void> {
+async function planTheRest(session: Session, signal = new AbortController().signal): Promise<void> {
   const { platform, custody, run, spec, models } = session;
   const { options } = spec.parts[spec.main]!;
-  await session.invoker.pickUp((record) => session.courseOf(record));
+  const pending = session.stuck.filter(({ status }) => status === 'running');
+  await session.pickUp(signal);
+  const inDoubt = pending.filter(({ status }) => status === 'running' || status === 'unknown').map(failureOf);
+  if (inDoubt.length > 0) {
+    const remedy = `Resume again once the host answers, count it as done with --skip, or give up with: topoplan undeploy ${custody.application.name} --force`;
+    throw refusal('outcome-unknown', [...inDoubt.map(({ message }) => message), remedy].join('\n'));
+  }
   const intent = {
     ...run,
     current: copyModel(custody.working),
@@ -119,6 +125,7 @@ async function planTheRest(session: Session): Promise<void> {
     policy: spec.policy,
   };
   const { part } = await draft(platform, intent, {});
+  for (const record of session.stuck) supersede(session, record);
   spec.main = `again${Object.keys(spec.parts).length}`;
   spec.parts[spec.main] = part;
   delete spec.exhausted;

@@ -47,6 +47,8 @@ export interface Run {
   waits: Wait[];
   /** Of the plan, or of a single operation. Secrets are masked. */
   outputs: Values;
+  /** It left nothing of the application. */
+  removed?: boolean;
 }
 
 export function withTrueStatus(run: Run, application: Application): Run {
@@ -67,6 +69,14 @@ export interface RunPart {
   options: PlanOptions;
 }
 
+/** Ends the key of the part that checks the nodes for a `heal` task. */
+export const CHECK_PART = '.check';
+
+/** A call's key is that of its part, a slash, and the engine's own key. */
+export function partOf(call: string): string {
+  return call.slice(0, Math.max(0, call.lastIndexOf('/')));
+}
+
 /** All that is needed to go on with a run, besides its journal. */
 export interface RunSpec {
   /** The key of the part that the run follows. The first is `''`; a topology task's part has its call's key. */
@@ -81,31 +91,41 @@ export interface RunSpec {
   corrected: Record<string, string>;
 }
 
-/** An invocation as users see it. */
-export type Invocation = Omit<
-  InvocationRecord,
-  'given' | 'script' | 'writes' | 'checkpoint' | 'superseded' | 'call'
-> & {
-  seconds?: number;
-};
+const SHOWN = [
+  'number',
+  'element',
+  'instance',
+  'label',
+  'interface',
+  'operation',
+  'attempt',
+  'status',
+  'startedAt',
+  'endedAt',
+  'host',
+  'location',
+  'plugin',
+  'artifact',
+  'inputs',
+  'outputs',
+  'exitStatus',
+  'failure',
+] as const;
+
+/** An invocation as users see it. What it printed is in the run's events. */
+export type Invocation = Pick<InvocationRecord, (typeof SHOWN)[number]> & { seconds?: number };
 
 export function publicInvocation(record: InvocationRecord, secrets: Secrets): Invocation {
-  const {
-    given: _given,
-    script: _script,
-    writes: _writes,
-    checkpoint: _checkpoint,
-    superseded: _superseded,
-    call: _call,
-    ...shown
-  } = record;
-  const { outputs, stdout, startedAt, endedAt } = record;
+  const outputs = record.maskedOutputs ?? record.outputs;
   return {
-    ...shown,
-    ...(outputs && { outputs: secrets.mask(outputs) }),
-    ...(stdout && { stdout: secrets.maskText(stdout) }),
-    ...(endedAt && { seconds: (Date.parse(endedAt) - Date.parse(startedAt)) / 1000 }),
+    ...(Object.fromEntries(SHOWN.map((field) => [field, record[field]])) as Invocation),
+    outputs: outputs && secrets.mask(outputs),
+    seconds: secondsOf(record),
   };
+}
+
+export function secondsOf({ startedAt, endedAt }: InvocationRecord): number | undefined {
+  return endedAt === undefined ? undefined : (Date.parse(endedAt) - Date.parse(startedAt)) / 1000;
 }
 
 export type RunEventBody =

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { Course } from '../../../service-tasks/course.js';
 import { Invoker } from '../../../service-tasks/invoke-operation.js';
-import type { InvocationRecord } from '../../../service-tasks/run-context.js';
+import { forgetJobs } from '../../../service-tasks/reach.js';
+import type { InvocationRecord, RunContext } from '../../../service-tasks/run-context.js';
 import type { Hosts } from '../../hosts/host.js';
 import { openHosts } from '../../hosts/open-hosts.js';
 import type { Locations } from '../../locations/locations.js';
@@ -10,13 +11,15 @@ import type { Secrets } from '../../model/secrets.js';
 import { restoreModel } from '../../store/applications.js';
 import { loadReleases } from '../../store/releases.js';
 import { loadInvocations, loadRunSpec, saveRunSpec } from '../../store/runs.js';
+import { isMap } from '../../tosca/value.js';
 import type { Platform } from '../platform.js';
 import { filesOf } from '../releases.js';
 import { secretsOf } from '../secrets-of.js';
 import type { Custody } from './custody.js';
 import { knownHostsIn } from './known-hosts.js';
 import { type History, loadHistory, Recorder } from './recorder.js';
-import type { Run, RunEvent, RunSpec } from './run.js';
+import { partOf, type Run, type RunEvent, type RunSpec } from './run.js';
+import { stuckSteps } from './stuck-steps.js';
 
 export interface Models {
   before: Model;
@@ -62,6 +65,7 @@ export class Session {
   readonly secrets: Secrets;
   readonly hosts: Hosts;
   readonly invoker: Invoker;
+  readonly #context: RunContext;
   readonly #courses = new Map<string, Course>();
 
   static async open(
@@ -70,7 +74,12 @@ export class Session {
     state: RunState,
     onEvent?: (event: RunEvent) => void,
   ): Promise<Session> {
-    return new Session(platform, custody, state, await platform.plugins(), onEvent);
+    const session = new Session(platform, custody, state, await platform.plugins(), onEvent);
+    // A run's last status is stored only after its clean-up, so this one's process died before that.
+    if (state.run.status === 'running' && state.invocations.length > 0) {
+      await forgetJobs(session.#context, session.course(state.spec.main), state.invocations);
+    }
+    return session;
   }
 
   private constructor(
@@ -90,9 +99,11 @@ export class Session {
     this.secrets = secretsOf(working, ...(working.releases.size > 1 ? [required(models, spec.main).target] : []));
     for (const { inputs } of Object.values(spec.parts)) this.secrets.learn(inputs);
     for (const inputs of Object.values(spec.overrides)) this.secrets.learn(inputs);
+    for (const { outputs = {} } of invocations) this.secrets.learn(outputs);
+    for (const { entry } of history.journal) if (isMap(entry.variables)) this.secrets.learn(entry.variables);
     this.hosts = openHosts({ knownHosts: knownHostsIn(platform.home) });
     let locations: Promise<Locations> | undefined;
-    const context = {
+    this.#context = {
       application,
       run: run.id,
       working,
@@ -104,7 +115,7 @@ export class Session {
       filesOf,
       location: async (name: string) => (await (locations ??= platform.locations())).get(name),
     };
-    this.invoker = new Invoker(context, invocations, spec.policy);
+    this.invoker = new Invoker(this.#context, invocations, spec.policy);
   }
 
   course(part: string): Course {
@@ -117,10 +128,24 @@ export class Session {
     return course;
   }
 
-  /** A call's key is that of its part, a slash, and the engine's own key. */
   courseOf({ call }: InvocationRecord): Course {
-    const part = call.slice(0, Math.max(0, call.lastIndexOf('/')));
+    const part = partOf(call);
     return this.course(this.models.has(part) ? part : this.spec.main);
+  }
+
+  /** Resolves once the attempts that were left running have ended. `signal` ends them. */
+  pickUp(signal: AbortSignal): Promise<void> {
+    return this.invoker.pickUp((record) => this.courseOf(record), signal);
+  }
+
+  get stuck(): InvocationRecord[] {
+    return stuckSteps(this.invoker.outcomes, this.recorder.entries);
+  }
+
+  /** Removes the folders of the attempts that have ended, which waits for their results to be stored. */
+  async cleanUp(): Promise<void> {
+    await this.custody.writer.flush();
+    await this.hosts.close();
   }
 
   /** Call it when the spec has changed, or the working model has gained or lost instances. */

@@ -5,23 +5,22 @@ import { loadRun } from '../../store/runs.js';
 import { Diagnostics, refusal } from '../../tosca/diagnostics.js';
 import { type GivenInputs, typedInputs } from '../inputs.js';
 import type { Platform } from '../platform.js';
-import { recordOf, takeCustody, underCustody } from './custody.js';
+import { recordOf, underCustody } from './custody.js';
 import type { RunHandle, RunOptions } from './drive.js';
 import { lastRuns } from './last-run.js';
-import { askOwner, POLL_MS } from './mailbox.js';
+import { askOwnerOrTake, POLL_MS } from './mailbox.js';
 import { resumeWith } from './resume.js';
 import type { Run } from './run.js';
 import { windUp } from './wind-up.js';
 
 /** Stops the last run, whichever process drives it, and resolves once its scripts have ended. It can be resumed. */
 export async function cancel(platform: Platform, name: string): Promise<Run> {
-  const { store } = platform;
-  const { id, owner, lastRun } = await getApplication(store, name);
-  if (owner && (await askOwner(store, id, { kind: 'cancel', run: lastRun }))) {
-    const ended = await untilLetGo(platform, id, lastRun);
-    if (ended.status !== 'running') return ended;
+  const { id, owner } = await getApplication(platform.store, name);
+  const custody = await askOwnerOrTake(platform, id, { kind: 'cancel' });
+  if (!custody) {
+    const ended = await untilLetGo(platform, id);
+    return ended.status === 'running' ? cancel(platform, name) : ended;
   }
-  const custody = await takeCustody(platform, id);
   return underCustody(custody, async () => {
     const { last } = await lastRuns(platform, custody.application);
     const wasOpen = last.status === 'running' || last.status === 'waiting';
@@ -35,12 +34,13 @@ export async function cancel(platform: Platform, name: string): Promise<Run> {
   });
 }
 
-async function untilLetGo({ store }: Platform, application: string, run: string): Promise<Run> {
-  for (;;) {
-    const { owner, lastRun } = await applicationById(store, application);
-    if (!owner || lastRun !== run) return (await loadRun<Run>(store, run))!;
+/** Gives the last run. It is still `running` if the owner died first. */
+async function untilLetGo({ store }: Platform, id: string): Promise<Run> {
+  const asked = await applicationById(store, id);
+  for (let seen = asked; seen.owner && seen.revision === asked.revision; seen = await applicationById(store, id)) {
     await sleep(POLL_MS / 2);
   }
+  return (await loadRun<Run>(store, asked.lastRun))!;
 }
 
 /** The inputs become variables of the plan. */
@@ -83,11 +83,12 @@ function variablesOf(given: GivenInputs): Answer['variables'] {
 /** If another process drives the run, that one takes the answer and goes on; the result is then the run as it stands. */
 async function answer(platform: Platform, name: string, given: Answer, options: RunOptions = {}): Promise<RunHandle> {
   const { store } = platform;
-  const { id, owner, lastRun } = await getApplication(store, name);
-  if (owner && (await askOwner(store, id, { kind: 'answer', answer: given, run: lastRun }))) {
-    return { id: lastRun, result: loadRun<Run>(store, lastRun).then((run) => run!) };
+  const { id } = await getApplication(store, name);
+  const custody = await askOwnerOrTake(platform, id, { kind: 'answer', answer: given });
+  if (!custody) {
+    const run = (await loadRun<Run>(store, (await applicationById(store, id)).lastRun))!;
+    return { id: run.id, result: Promise.resolve(run) };
   }
-  const custody = await takeCustody(platform, id);
   return underCustody(custody, async () => {
     const { last } = await lastRuns(platform, custody.application);
     if (last.status === 'waiting' || last.status === 'running')

@@ -15,6 +15,7 @@ import { nodeNamed } from '../changes/targets.js';
 import { recordOf } from './custody.js';
 import { followPlan } from './follow-plan.js';
 import { readNode } from './read-node.js';
+import { CHECK_PART } from './run.js';
 import type { Session } from './session.js';
 
 const changing = new WeakMap<Session, Promise<unknown>>();
@@ -54,7 +55,7 @@ async function perform(session: Session, call: OperationCall): Promise<CallResul
       return runPart(session, call, call.key, (current) => migrateIntent(platform, current, placements, strategy));
     }
     default: {
-      const checks = `${call.key}.check`;
+      const checks = call.key + CHECK_PART;
       const checked = session.models.has(call.key) ? undefined : await runPart(session, call, checks, checkIntent);
       if (checked && checked.status !== 'done') return checked;
       if (checked)

@@ -1,7 +1,7 @@
 import type { InvocationRecord } from '../../../service-tasks/run-context.js';
 import { loadInvocations } from '../../store/runs.js';
-import { now } from '../../store/store.js';
 import type { Platform } from '../platform.js';
+import { concludeUnfinished } from './conclude.js';
 import type { Custody } from './custody.js';
 import type { Run } from './run.js';
 import { loadRunState, Session } from './session.js';
@@ -16,8 +16,9 @@ export async function windUp(platform: Platform, custody: Custody, run: Run): Pr
   if (!isOpen && inFlight.length === 0) return false;
   const session = await Session.open(platform, custody, await loadRunState(platform, custody, run));
   try {
-    await session.invoker.pickUp((record) => session.courseOf(record), { abandon: true });
-    if (isOpen) session.saveRun({ status: 'cancelled', waits: [], endedAt: now() });
+    await session.pickUp(AbortSignal.abort());
+    await session.cleanUp();
+    if (isOpen) concludeUnfinished(session, { status: 'cancelled' });
     await custody.writer.flush();
   } finally {
     await session.hosts.close();
