@@ -1,20 +1,20 @@
 import { userInfo } from 'node:os';
 import { resolve } from 'node:path';
-import envPaths from 'env-paths';
 import type { Plugin } from '../../service-tasks/plugin.js';
 import type { Driver } from '../locations/driver.js';
 import type { Locations } from '../locations/locations.js';
 import { storedLeases } from '../store/leases.js';
 import { openStore, type Store } from '../store/store.js';
+import { configuredPlugins, defaultHome, loadConfiguration } from './configuration/configuration.js';
 
 export { explainStoreError } from '../store/sqlite.js';
 
 export interface PlatformOptions {
   /** The data folder. Default: `$TOPOPLAN_HOME`, else the user's data folder. */
   home?: string;
-  /** Asked before the built-in plugins. */
+  /** Asked before the plugins of `config.yaml`, and those before the built-in ones. */
   plugins?: Plugin[];
-  /** Besides the built-in drivers. */
+  /** Besides the built-in drivers and those of `config.yaml`. */
   drivers?: Driver[];
   /** Who runs are recorded as started by. Default: the account of this process. */
   user?: string;
@@ -31,10 +31,6 @@ export interface Platform {
   close(): Promise<void>;
 }
 
-export function defaultHome(): string {
-  return resolve(process.env.TOPOPLAN_HOME || envPaths('topoplan', { suffix: '' }).data);
-}
-
 export async function openPlatform(options: PlatformOptions = {}): Promise<Platform> {
   const home = resolve(options.home ?? defaultHome());
   const store = await openStore(home);
@@ -43,13 +39,11 @@ export async function openPlatform(options: PlatformOptions = {}): Promise<Platf
     home,
     store,
     user: options.user ?? process.env.USER ?? userInfo().username,
-    async plugins() {
-      const { builtInPlugins } = await import('../../service-tasks/plugins/index.js');
-      return [...(options.plugins ?? []), ...builtInPlugins];
-    },
+    plugins: async () => [...(options.plugins ?? []), ...(await configuredPlugins(home))],
     async locations() {
       const { loadLocations } = await import('../locations/locations.js');
-      return loadLocations({ home, leases, drivers: options.drivers });
+      const { drivers } = await loadConfiguration(home);
+      return loadLocations({ home, leases, drivers: [...drivers, ...(options.drivers ?? [])] });
     },
     close: () => store.db.destroy(),
   };

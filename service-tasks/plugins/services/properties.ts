@@ -86,12 +86,12 @@ export class Properties {
     const known = { ...context, ...inputs };
     const value = own<Value>(known, name);
     if (value === undefined) {
-      throw badProperty(`${placeholder} names no input of the operation.${suggestion(name, Object.keys(known))}`);
+      throw badProperty(`A placeholder names "${name}", which is no input.${suggestion(name, Object.keys(known))}`);
     }
     this.#used.add(name);
     if (type === undefined) return value;
     const base = TYPES.find((candidate) => candidate === type);
-    if (!base) throw badProperty(`${placeholder} names no type.${suggestion(type, TYPES)}`);
+    if (!base) throw badProperty(`The placeholder for "${name}" names no type.${suggestion(type, TYPES)}`);
     return value === null || (value === '' && base !== 'string') ? null : convert(name, asText(value), base);
   }
 

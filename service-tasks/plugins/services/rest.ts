@@ -59,7 +59,12 @@ export async function callRest(call: ServiceCall, url: URL | undefined): Promise
 async function poll(call: ServiceCall, waiting: Waiting, seconds: number | undefined, first: number): Promise<Values> {
   const url = new URL(waiting.address);
   call.log(`Polling ${shown(url)}`);
-  let trouble = '';
+  let last = '';
+  const tell = (news: string): void => {
+    if (news !== last) call.log(news);
+    last = news;
+  };
+  const path = call.properties.text('poll_status');
   for (let wait = first, round = 0; ; round++) {
     await call.pause(wait);
     wait = seconds ? 1000 * seconds : Math.min(FIRST_INTERVAL_MS * 1.5 ** round, LONGEST_INTERVAL_MS);
@@ -69,11 +74,12 @@ async function poll(call: ServiceCall, waiting: Waiting, seconds: number | undef
       if (isAccepted(call, reply)) return waiting.outputs;
       if ([408, 429, 502, 503, 504].includes(reply.status)) throw call.refusal(reply, 'service-busy');
       if (!isSuccess(reply)) throw call.refusal(reply, failureCode(call, reply));
+      if (path !== undefined) tell(`"${path}" is ${asText(answerOf(reply)(path)) || 'absent'}`);
       if (!isDone(call, reply)) continue;
       return requireOutputs({ ...waiting.outputs, ...outputsIn(answerOf(reply), call) }, call);
     } catch (error) {
       if (!isPassing(error) || call.signal.aborted) throw error;
-      if (error.message !== trouble) call.log((trouble = error.message));
+      tell(error.message);
     }
   }
 }

@@ -79,7 +79,7 @@ async function findTarget(call: ServiceCall, endpoint: URL | undefined): Promise
 function checkedBody(call: ServiceCall, reply: Reply): XmlElement | undefined {
   const body = bodyIn(reply.body);
   if (body) throwFault(body, (text) => call.quote(text));
-  if (!isSuccess(reply)) throw call.refusal(reply);
+  if (!isSuccess(reply)) throw call.refusal(reply, [302, 303].includes(reply.status) ? 'bad-answer' : undefined);
   return body;
 }
 

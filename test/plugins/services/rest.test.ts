@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { childAt, parseXml } from '../../../src/tosca/xml/xml-tree.js';
-import { call, serve, unusedPort } from './services.js';
+import { freePort } from '../../support/sshd.js';
+import { call, serve } from './services.js';
 
 const ODD = 'a"b\\ <c>&d=/?#é {{token}} $&';
 const rest = (properties, options) => call('Rest', properties, options);
@@ -167,7 +168,7 @@ describe('another origin', () => {
 
 describe('a call that breaks off', () => {
   test('has failed if the connection was refused', async () => {
-    const url = `http://127.0.0.1:${await unusedPort()}`;
+    const url = `http://127.0.0.1:${await freePort()}`;
     expect(await rest({ url })).toMatchObject({ outcome: 'failed', code: 'unreachable' });
     expect((await rest({ url, idempotent: true, timeout: 0.3 }, { checkpoint: {} })).outcome).toBe('pending');
   });

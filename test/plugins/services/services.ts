@@ -10,7 +10,8 @@ import { Readable } from 'node:stream';
 /** A loopback service. `answer` gives `[status, body, headers]`, `'hang'` or `'drop'`. */
 export async function serve(answer) {
   const requests = [];
-  const server = createServer(async (request, response) => {
+  const server = createServer((request, response) => void respond(request, response));
+  async function respond(request, response) {
     const seen = { method: request.method, url: request.url, headers: request.headers, body: await text(request) };
     requests.push(seen);
     const answered = await answer(seen, requests.length);
@@ -18,18 +19,12 @@ export async function serve(answer) {
     if (answered === 'drop') return void request.socket.destroy();
     const [status, body = '', headers = {}] = answered;
     response.writeHead(status, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
-  });
+  }
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const close = () => new Promise((resolve) => server.close(resolve).closeAllConnections());
   onTestFinished(close);
   const sent = (method) => requests.filter((request) => request.method === method);
   return { url: `http://127.0.0.1:${server.address().port}`, requests, sent, close };
-}
-
-export async function unusedPort() {
-  const service = await serve(() => [200]);
-  await service.close();
-  return Number(new URL(service.url).port);
 }
 
 /** Calls a plugin. The result is `{ outputs }` or the error, with the `log` and the last `checkpoint`. */

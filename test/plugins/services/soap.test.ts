@@ -3,7 +3,8 @@ import { createServer } from 'node:http';
 import { listen } from 'soap';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { childAt, childrenAt, parseXml } from '../../../src/tosca/xml/xml-tree.js';
-import { call, envelope, post, replyAddress, SCHEMA, serve, unusedPort, wsdl } from './services.js';
+import { freePort } from '../../support/sshd.js';
+import { call, envelope, post, replyAddress, SCHEMA, serve, wsdl } from './services.js';
 
 const ODD = '<![CDATA[a]]> & "é" </Name>';
 const ANSWER = envelope('<createVMResponse><VMIP>10.0.0.7</VMIP><Empty/></createVMResponse>');
@@ -152,7 +153,7 @@ describe('a callback', () => {
   });
 
   test('reaches the right one of several calls on a configured port', async () => {
-    const port = await unusedPort();
+    const port = await freePort();
     const settings = { callback: { host: '127.0.0.1', port, url: `http://127.0.0.1:${port}/deploy/` } };
     const service = await serve((_, count) => {
       for (const request of count === 3 ? service.requests : []) {
