@@ -38,7 +38,7 @@ export async function callPlugin(attempt: Attempt): Promise<InvocationResult> {
   const root = drivesFromHere ? async (): Promise<string> => context.localFolder : home;
   const { inputs, properties, attachments } = await evaluateParameters(attempt, choice, files, folder, root);
   const stateFolder = async (): Promise<string> => posix.join(await home(), folderOn(machine));
-  const state = target && (await prepareStateTransfer(attempt, target, stateFolder));
+  const state = await prepareStateTransfer(attempt, target, stateFolder);
 
   context.secrets.learn(inputs);
   context.secrets.learn(properties);

@@ -11,6 +11,7 @@ import { bindToNode } from './parameters.js';
 import { readPlans } from './plans.js';
 import { applyPolicies } from './policies.js';
 import type { Reading } from './reading.js';
+import { readSplits } from './splits.js';
 import { Stacks } from './stacks.js';
 import { readTemplates } from './templates.js';
 import { Types } from './types.js';
@@ -48,6 +49,7 @@ export async function readXmlTopology(
     relationships,
     plans: readPlans(serviceTemplate, reading),
     orderingRules: applyPolicies(boundary, templates, stacks, reading),
+    ...readSplits(serviceTemplate, templates, diagnostics),
   };
 }
 
