@@ -10,6 +10,10 @@ export type { Allocation, Driver, DriverContext, Location, Tenant } from './loca
 export type { Change } from './platform/changes/change.js';
 export type { ChangeRequest } from './platform/changes/intent.js';
 export type { Preview } from './platform/changes/preview.js';
+export { barChart } from './bpmn/metrics/chart.js';
+export { type Comparison, compare, comparisonChart } from './platform/evaluation/compare.js';
+export type { PlanInput } from './platform/evaluation/find-plans.js';
+export { type Metrics, metrics, type PlanMetrics } from './platform/evaluation/metrics.js';
 export { openPlatform, type Platform, type PlatformOptions } from './platform/platform.js';
 export { generatePlan, readTopology } from './platform/reading/generate-plan.js';
 export { events, invocations } from './platform/reading/logs.js';

@@ -118,7 +118,8 @@ export class Order {
 
   #checkStep(node: NodeChange): StepPoint | undefined {
     const takesOver = node.replaces !== undefined && this.#timing.lingers(node.replaces) && node.roles.has('create');
-    return takesOver ? this.steps.step(node, 'check', PHASE.join) : undefined;
+    const isRepaired = this.#changes.options.repair && (node.old?.drift ?? node.replaces?.node.lost);
+    return takesOver || isRepaired ? this.steps.step(node, 'check', PHASE.join) : undefined;
   }
 
   /** A target goes down only when its source is done with it. */

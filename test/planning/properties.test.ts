@@ -3,20 +3,15 @@ import { expect, test } from 'vitest';
 import { type Model, nodeTemplate, relationshipTemplate } from '../../src/model/model.js';
 import type { PlanOptions } from '../../src/planning/changes.js';
 import { plan } from '../../src/planning/plan.js';
-import { type Design, designPairs, execute, nothing, outline, targetOf } from './world.js';
+import { deployed, designPairs, execute, nothing, outline, targetOf } from './world.js';
 
-const RUNS = { seed: Number(process.env.SEED ?? 20_270_102), numRuns: Number(process.env.RUNS ?? 300) };
+const RUNS = { seed: 20_270_102, numRuns: 300 };
 const choices = fc.array(fc.nat(50), { minLength: 1, maxLength: 12 });
 const strategies = fc.constantFrom<PlanOptions>(
   {},
   { strategy: 'stop-first', stopDependents: true },
   { strategy: 'start-first' },
 );
-
-function deployed(design: Design): Model {
-  const target = targetOf(design);
-  return execute(plan(nothing(target), target)).model;
-}
 
 test('running plan(a, b) on a ends in b, in any allowed order, with no node ever running without its host', () => {
   fc.assert(

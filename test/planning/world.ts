@@ -4,7 +4,7 @@ import { hasWork, mayBeRunning } from '../../src/model/lifecycle.js';
 import { copyModel, emptyModel, exists, type Model, type Release, type Settings } from '../../src/model/model.js';
 import { targetModel } from '../../src/model/target.js';
 import { admit, Transitions } from '../../src/model/transitions.js';
-import type { Plan } from '../../src/planning/plan.js';
+import { type Plan, plan } from '../../src/planning/plan.js';
 import { settle } from '../../src/planning/settle.js';
 import type { PlannedStep } from '../../src/planning/steps.js';
 import { literal } from '../../src/tosca/expression.js';
@@ -140,15 +140,19 @@ export interface Execution {
 }
 
 /** Runs the steps in an order that `choices` picks. The step at `failAt` begins and fails, and nothing follows it. */
-export function execute(plan: Plan, choices: number[] = [], failAt = Number.POSITIVE_INFINITY): Execution {
-  const { current, target } = plan.changes;
+export function execute(
+  { steps, changes }: Plan,
+  choices: number[] = [],
+  failAt = Number.POSITIVE_INFINITY,
+): Execution {
+  const { current, target } = changes;
   const model = copyModel(current);
   admit(model, target);
   const transitions = new Transitions(model, target);
   const done = new Set<string>();
   const execution: Execution = { model, ran: [], orphans: [] };
-  while (done.size < plan.steps.length) {
-    const ready = plan.steps.filter(({ id, after }) => !done.has(id) && after.every((one) => done.has(one)));
+  while (done.size < steps.length) {
+    const ready = steps.filter(({ id, after }) => !done.has(id) && after.every((one) => done.has(one)));
     const step = ready[(choices[done.size % Math.max(1, choices.length)] ?? 0) % ready.length]!;
     const instance = (model.nodes.get(step.instance) ?? model.relationships.get(step.instance))!;
     transitions.begin(instance, step.role);
@@ -169,6 +173,11 @@ export function execute(plan: Plan, choices: number[] = [], failAt = Number.POSI
   }
   settle(model, target);
   return execution;
+}
+
+export function deployed(design: Design): Model {
+  const target = targetOf(design);
+  return execute(plan(nothing(target), target)).model;
 }
 
 /** What has to be equal for two models to be the same application. */
