@@ -146,7 +146,7 @@ test('a replaced node hands its data to the new one on the same host', async () 
 test('backup, test, freeze and defrost plans are generated where nodes have the operations', async () => {
   const parts = {
     db: { operations: [...LIFECYCLE, 'backup', 'restore', 'test', 'write', 'read'] },
-    web: { needs: ['db'], operations: [...LIFECYCLE, 'test'] },
+    web: { needs: ['db'], operations: [...LIFECYCLE, 'test'], template: { metadata: { stateful: 'false' } } },
   };
   const { cli, app } = await deployed(parts, { script: KEEPS_DATA });
   await cli.run('invoke', 'app', 'db', 'write');

@@ -204,8 +204,9 @@ test('rolling back after the switch hands the newer data back', () => {
   };
   const forward = change({ parts }, { parts, placements: { db: 'west' } }, { strategy: 'start-first' });
   const before: Model = forward.changes.current;
-  const stopping = execute(forward).ran.findIndex(({ label }) => label === 'stop db[0g0]');
-  const back = plan(execute(forward, [], stopping).model, before, { strategy: 'start-first' });
+  const steps = forward.steps.filter(({ label }) => !/^(stop|delete) .*0g0/.test(label));
+  const switched = execute({ ...forward, steps }, [], steps.length - 1).model;
+  const back = plan(switched, before, { strategy: 'start-first' });
   expectChain(back, 'stop web', 'backup db[0g1]', 'restore db[0g0]', 'delete db[0g1]');
 });
 
