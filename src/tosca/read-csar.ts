@@ -17,8 +17,6 @@ export interface Csar {
   name: string;
   /** Its positions are paths inside the CSAR. */
   topology: Topology;
-  /** Of the entry template. */
-  counts: { nodes: number; relationships: number };
   /** For a loose definitions file, only what the topology refers to. */
   files: CsarFiles;
   /** The text of every definitions file that was read, by path. */
@@ -53,11 +51,7 @@ export async function readCsar(
     if (topology) {
       checkTopology(topology, diagnostics);
       const files = filesOf(archive, topology, diagnostics);
-      const counts = topology.declared ?? {
-        nodes: topology.nodes.length,
-        relationships: topology.relationships.length,
-      };
-      csar = { name, topology, counts, files, definitions: source.texts, locate, close: archive.close.bind(archive) };
+      csar = { name, topology, files, definitions: source.texts, locate, close: archive.close.bind(archive) };
     }
   } catch (error) {
     diagnostics.addRefusal(isSystemError(error) ? unreadable(error) : error);
@@ -125,4 +119,11 @@ function located(
       ...(sourceLine !== undefined && { sourceLine }),
     };
   });
+}
+
+/** Of the entry template, whatever substitution has added. */
+export function countsOf(topology: Topology | undefined): { nodes: number; relationships: number } {
+  return (
+    topology?.declared ?? { nodes: topology?.nodes.length ?? 0, relationships: topology?.relationships.length ?? 0 }
+  );
 }
