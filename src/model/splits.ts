@@ -25,9 +25,8 @@ export interface Split {
   inputs: Parameter[];
 }
 
-/** The splits that target labels make: none if there is no label. Refuses labels that contradict hosting. */
+/** The splits that target labels make. Refuses labels that contradict hosting. */
 export function labelledSplits(topology: Topology): Split[] {
-  if (!topology.nodes.some(({ label }) => label)) return [];
   const hosting = new Hosting(topology);
   const labels = spreadLabels(hosting);
   const keyOf = (node: string): string => (labels.get(node) ?? COMMON).toLowerCase();
@@ -40,8 +39,14 @@ export function labelledSplits(topology: Topology): Split[] {
   }));
 }
 
+/** Empty if the topology has neither labels nor regions. */
+export function allSplits(topology: Topology): Split[] {
+  const isSplit = topology.regions !== undefined || topology.nodes.some(({ label }) => label);
+  return isSplit ? [...labelledSplits(topology), ...regionSplits(topology)] : [];
+}
+
 /** A region includes all that its nodes host, since guests are copied with their host. */
-export function regionSplits(topology: Topology): Split[] {
+function regionSplits(topology: Topology): Split[] {
   const hosting = new Hosting(topology);
   return (topology.regions ?? []).map(({ name, nodes, userProvided }) => {
     const inside = new Set(nodes);
@@ -121,7 +126,7 @@ function expressionsOf(template: Template): Expression[] {
   return [
     ...holders.flatMap(({ value }) => value ?? []),
     ...artifacts.flatMap(({ properties }) => Object.values(properties)),
-    ...Object.values(node?.login ?? {}),
+    ...Object.values(node?.login ?? {}).flatMap((value) => value ?? []),
   ];
 }
 

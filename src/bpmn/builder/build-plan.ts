@@ -3,6 +3,7 @@ import { asText, type Value } from '../../tosca/value.js';
 import { stripFeel } from '../feel.js';
 import { extensionElements, mappingElements } from '../write/data.js';
 import { writeDocument } from '../write/document.js';
+import type { XmlElement } from '../write/xml.js';
 import { Draft, Path } from './draft.js';
 import { type Body, extend } from './steps.js';
 
@@ -22,11 +23,16 @@ export interface PlanHead {
 }
 
 /** The BPMN, with its diagram, of a plan that is written as code. */
-export function buildPlan({ name, inputs = {}, outputs = {} }: PlanHead, body: Body): string {
+export function buildPlan({ name, ...parameters }: PlanHead, body: Body): string {
   const draft = new Draft();
   const path = Path.begin(draft);
   extend(path, body);
-  const children = extensionElements([
+  const children = parameterElements(parameters);
+  return writeDocument({ name, flow: path.end(), children, siblings: draft.errorElements }, draft.ids);
+}
+
+export function parameterElements({ inputs = {}, outputs = {} }: Omit<PlanHead, 'name'>): XmlElement[] {
+  return extensionElements([
     ...Object.entries(inputs).map(([input, declared]) => ({
       tag: 'tosca:input',
       attributes: {
@@ -40,5 +46,4 @@ export function buildPlan({ name, inputs = {}, outputs = {} }: PlanHead, body: B
       Object.entries(outputs).map(([output, text]) => ({ name: output, from: { feel: stripFeel(text) } })),
     ),
   ]);
-  return writeDocument({ name, flow: path.end(), children, siblings: draft.errorElements }, draft.ids);
 }

@@ -1,9 +1,10 @@
-import type { StepGraph } from '../../planning/step-graph.js';
+import type { Step } from '../../planning/step-graph.js';
 import type { ModdleContext } from '../moddle.js';
 import { formatRef } from '../operation-ref.js';
 import type { BoundPlan } from '../plan.js';
 import { writeDocument } from './document.js';
 import { connect, type Flow, type FlowNode, Ids } from './flow.js';
+import type { XmlElement } from './xml.js';
 
 export const basisAttribute = 'topoplan:basis';
 
@@ -12,13 +13,21 @@ export interface WriteOptions {
   basis?: string;
   /** The order of the diagram's rows. By default, that of their first steps. */
   rows?: string[];
+  /** The plan's own inputs and outputs. */
+  parameters?: XmlElement[];
+}
+
+/** A step graph, in which a step may also call another plan. */
+export interface PlanGraph {
+  name: string;
+  steps: (Step | (Omit<Step, 'ref'> & { calls: string }))[];
 }
 
 /** The BPMN for a step graph, with its diagram: the same bytes for the same graph. */
-export async function writePlan(graph: StepGraph, { basis, rows }: WriteOptions = {}): Promise<string> {
+export async function writePlan(graph: PlanGraph, { basis, rows, parameters }: WriteOptions = {}): Promise<string> {
   const ids = new Ids();
   const flow = { ...flowOf(graph, ids), rows };
-  return writeDocument({ name: graph.name, flow, attributes: { [basisAttribute]: basis } }, ids);
+  return writeDocument({ name: graph.name, flow, children: parameters, attributes: { [basisAttribute]: basis } }, ids);
 }
 
 export function basisOf({ moddleContext, processId }: BoundPlan): string | undefined {
@@ -26,7 +35,7 @@ export function basisOf({ moddleContext, processId }: BoundPlan): string | undef
 }
 
 /** Forks are implicit, as several flows out of one node. Steps with the same predecessors share a join. */
-function flowOf({ steps }: StepGraph, ids: Ids): Flow {
+function flowOf({ steps }: PlanGraph, ids: Ids): Flow {
   const start: FlowNode = { id: ids.from('start'), tag: 'startEvent', row: steps[0]?.row };
   const end: FlowNode = { id: ids.from('end'), tag: 'endEvent', row: steps.at(-1)?.row };
   const flow: Flow = { nodes: [start], links: [] };
@@ -49,9 +58,13 @@ function flowOf({ steps }: StepGraph, ids: Ids): Flow {
     return join;
   }
 
-  for (const { id, label, ref, row, after } of steps) {
-    const attributes = { implementation: formatRef(ref) };
-    const task: FlowNode = { id: ids.from(label), tag: 'serviceTask', name: label, row, attributes };
+  for (const step of steps) {
+    const { id, label, row, after } = step;
+    const element =
+      'ref' in step
+        ? { tag: 'serviceTask', attributes: { implementation: formatRef(step.ref) } }
+        : { tag: 'callActivity', attributes: { calledElement: step.calls } };
+    const task: FlowNode = { id: ids.from(label), name: label, row, ...element };
     const predecessors = after.length === 0 ? [start] : after.map((before) => tasks.get(before)!);
     connect(flow, ids, predecessors.length > 1 ? joinOf(predecessors, task) : predecessors[0]!, task);
     flow.nodes.push(task);

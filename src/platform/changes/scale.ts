@@ -1,5 +1,6 @@
 import { type Model, releaseOf } from '../../model/model.js';
 import { Hosting } from '../../model/placement.js';
+import { withoutExtras } from '../../model/target.js';
 import { refusal } from '../../tosca/diagnostics.js';
 import type { NodeTemplate } from '../../tosca/topology.js';
 import type { Platform } from '../platform.js';
@@ -28,7 +29,8 @@ export async function scaleIntent(platform: Platform, current: Model, name: stri
     new Hosting(release.topology).stackOf(named).find(({ scaling }) => scaling && scaling.min !== scaling.max) ?? named;
   const problem = countProblem(node, count);
   if (problem) throw refusal('out-of-bounds', problem);
-  const settings = { ...current.settings, counts: { ...current.settings.counts, [node.name]: count } };
+  const counts = { ...current.settings.counts, [node.name]: count };
+  const settings = { ...withoutExtras(current.settings, name, node.name), counts };
   const target = await targetFor(platform, release, settings, current);
   return { kind: 'scale', title: `scale ${name} ${count}`, current, target, protects: () => true };
 }

@@ -22,7 +22,7 @@ export function update(platform: Platform, request: UpdateRequest): Promise<Chan
   const towards = (given?: OpenCsar): Promise<Change> =>
     changeOf(platform, request.application, request, async (current, _application, diagnostics) => {
       const csar = given ?? csarOf(releaseOf(current));
-      const release = releaseFrom(csar, request, releaseOf(current), diagnostics);
+      const release = releaseFrom(csar, request, releaseOf(current), diagnostics, current.settings.splits);
       reportVitalObstacles(csar.topology, csar.files, await platform.plugins(), diagnostics);
       const settings = await withPlacements(platform, csar.topology, keptSettings(current, csar.topology), request);
       const target = await targetFor(platform, release, settings, current);
