@@ -8,6 +8,7 @@ import type { AddressInfo } from 'node:net';
 import { OperationError } from '../../../src/hosts/operation-error.js';
 import { messageOf } from '../../../src/tosca/diagnostics.js';
 import { bracketed } from './address.js';
+import { receiptFor } from './envelope.js';
 import { readBody } from './http.js';
 import type { CallbackSettings } from './index.js';
 
@@ -64,7 +65,10 @@ export async function openMailbox(
 function listen(host: string, port: number): Listener {
   const receivers = new Map<string, Receiver>();
   const server = createServer({ requestTimeout: REQUEST_MS, headersTimeout: REQUEST_MS }, (request, response) => {
-    void statusFor(request, receivers).then((status) => response.writeHead(status, { connection: 'close' }).end());
+    void statusFor(request, receivers).then((status) => {
+      const { type, text } = receiptFor(request.headers['content-type']);
+      response.writeHead(status, { connection: 'close', 'content-type': type }).end(status === 200 ? text : '');
+    });
   });
   return { server, receivers, ready: once(server.listen(port, host), 'listening') };
 }
@@ -75,7 +79,7 @@ async function statusFor(request: IncomingMessage, receivers: Map<string, Receiv
   if (request.method !== 'POST') return 405;
   try {
     const text = await readBody(request.iterator({ destroyOnReturn: false }), () => request.headers);
-    return (await receive(text)) ? 202 : 400;
+    return (await receive(text)) ? 200 : 400;
   } catch (error) {
     return error instanceof OperationError ? 413 : 500;
   }

@@ -76,6 +76,13 @@ function append(parent: Element, shape: Shape, value: Value | undefined): void {
   else fillElement(element, value);
 }
 
+/** An empty envelope in the sender's version. OpenTOSCA's services expect one in return for a callback. */
+export function receiptFor(contentType = ''): { type: string; text: string } {
+  const version = contentType.includes('soap+xml') ? '1.2' : '1.1';
+  const text = writeXml((document) => document.ele('Envelope', { xmlns: ENVELOPES[version] }).ele('Body'));
+  return { type: version === '1.1' ? 'text/xml' : 'application/soap+xml', text };
+}
+
 /** The body of an envelope, or undefined if the text is none. */
 export function bodyIn(text: string): XmlElement | undefined {
   try {

@@ -115,6 +115,9 @@ async function awaitCallback(
     call.log(`Waiting for a callback at ${new URL(mailbox.url).origin}`);
     const ended = AbortSignal.any([answered.signal, call.signal]);
     if (!ended.aborted) await once(ended, 'abort');
+  } catch (error) {
+    // A service may call back before it answers the request, and then the callback counts.
+    if (call.checkpoint.answer === undefined) throw error;
   } finally {
     close();
   }

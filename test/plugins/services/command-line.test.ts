@@ -66,6 +66,17 @@ describe('REST', { timeout: 60_000 }, () => {
     expect([second, first]).toEqual([first, expect.any(String)]);
   });
 
+  test('cancelled during a POST is not repeated by resume', async () => {
+    const cli = scratchCli();
+    const provider = await serve(() => 'hang');
+    const deploying = cli.exits(1, 'deploy', cli.write('app.yaml', rest({ url: provider.url })), '--name', 'app');
+    await vi.waitUntil(() => provider.requests.length, { timeout: 20_000 });
+    await cli.run('cancel', 'app');
+    await deploying;
+    expect((await cli.exits(1, 'resume', 'app')).stderr).toContain('unknown outcome');
+    expect(provider.requests).toHaveLength(1);
+  });
+
   test('killed while polling goes on polling', async () => {
     const cli = scratchCli();
     let job = [202];
@@ -96,7 +107,7 @@ describe('SOAP', { timeout: 60_000 }, () => {
     await killDeployment(cli, csar, () => provider.sent('POST').length, '--input', 'Name=web');
     const resuming = cli.run('resume', 'app');
     const address = replyAddress(provider.sent('POST')[0]);
-    expect(await vi.waitFor(() => post(address, ANSWER), { timeout: 20_000 })).toBe(202);
+    expect(await vi.waitFor(() => post(address, ANSWER), { timeout: 20_000 })).toBe(200);
     await resuming;
     expect(JSON.stringify(await cli.json('status', 'app'))).toContain('10.0.0.7');
     expect(provider.sent('POST')).toHaveLength(1);

@@ -114,7 +114,7 @@ describe('a callback', () => {
       return [202];
     });
     expect((await soap({ endpoint: service.url }, options)).outputs).toEqual({ vmip: '10.0.0.7' });
-    expect(statuses).toEqual([404, 400, 413, 202]);
+    expect(statuses).toEqual([404, 400, 413, 200]);
 
     const address = replyAddress(service.requests[0]);
     expect(address).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/callback\/[\da-f]{48}$/);
@@ -137,6 +137,11 @@ describe('a callback', () => {
       expect(result).toMatchObject({ outcome: 'failed', message: expect.stringContaining('No room') });
     },
   );
+
+  test('counts for more than an error that follows it', async () => {
+    const { url } = await serve(async (request) => (await post(replyAddress(request), ANSWER), [500, FAULT]));
+    expect((await soap({ endpoint: url }, options)).outputs).toEqual({ vmip: '10.0.0.7' });
+  });
 
   test('settles a call whose connection broke', async () => {
     const { url } = await serve((request) => (setTimeout(() => void post(replyAddress(request), ANSWER), 50), 'drop'));
