@@ -1,10 +1,11 @@
 import { OperationError } from '../../../src/hosts/operation-error.js';
-import { Refusal } from '../../../src/tosca/diagnostics.js';
+import { Refusal, suggestion } from '../../../src/tosca/diagnostics.js';
 import { isMap, own, type Value, type Values } from '../../../src/tosca/value.js';
 import { childAt, parseXml, type XmlElement } from '../../../src/tosca/xml/xml-tree.js';
 import type { Invocation } from '../../plugin.js';
 import { keyOf } from './artifacts.js';
 import type { Request } from './http.js';
+import { badProperty } from './properties.js';
 import { type Element, fillElement, writeXml } from './write-xml.js';
 import type { Shape, SoapOperation } from './wsdl.js';
 
@@ -37,7 +38,9 @@ export function soapRequest(operation: SoapOperation, url: URL, invocation: Invo
       fillElement(header, { 'wsa:To': url.href, 'wsa:Action': action, 'wsa:MessageID': once });
     }
     fillElement(header, contextHeaders(invocation));
-    appendAll(envelope.ele('soap:Body'), shapes, wrapped ? { [shapes[0]?.name ?? '']: inputs } : inputs);
+    const soapBody = envelope.ele('soap:Body');
+    const wrapper = wrapped ? shapes[0] : undefined;
+    appendAll(wrapper ? elementFor(soapBody, wrapper) : soapBody, wrapper?.children() ?? shapes, inputs);
   });
 
   const quoted = JSON.stringify(soapAction);
@@ -66,14 +69,20 @@ function append(parent: Element, shape: Shape, value: Value | undefined): void {
   const children = shape.children();
   // A list for an element that only wraps its items.
   const [only, ...others] = children ?? [];
-  if (Array.isArray(value) && only && others.length === 0 && !value.some(isMap)) {
+  const fits = (item: Value): boolean => isMap(item) && keyOf(item, only?.name ?? '') !== undefined;
+  if (Array.isArray(value) && only && others.length === 0 && !value.some(fits)) {
     return append(parent, shape, { [only.name]: value });
   }
   if (Array.isArray(value)) return value.forEach((item) => append(parent, shape, item));
-  const { name, namespace } = shape;
-  const element = namespace ? parent.ele(`m:${name}`, { 'xmlns:m': namespace }) : parent.ele(name);
-  if (children && isMap(value)) appendAll(element, children, value);
-  else fillElement(element, value);
+  if (!children || !isMap(value)) return fillElement(elementFor(parent, shape), value);
+  const names = children.map(({ name }) => name);
+  const stray = Object.keys(value).find((key) => keyOf({ [key]: null }, ...names) === undefined);
+  if (stray !== undefined) throw badProperty(`"${shape.name}" has no element "${stray}".${suggestion(stray, names)}`);
+  appendAll(elementFor(parent, shape), children, value);
+}
+
+function elementFor(parent: Element, { name, namespace }: Shape): Element {
+  return namespace ? parent.ele(`m:${name}`, { 'xmlns:m': namespace }) : parent.ele(name);
 }
 
 /** An empty envelope in the sender's version. OpenTOSCA's services expect one in return for a callback. */

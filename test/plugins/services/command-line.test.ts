@@ -50,7 +50,7 @@ describe('REST', { timeout: 60_000 }, () => {
     const cli = scratchCli();
     const provider = await serve((_, count) => (count === 1 ? 'hang' : [200, { VMIP: '10.0.0.7' }]));
     await killDeployment(cli, cli.write('app.yaml', rest({ url: provider.url })), () => provider.requests.length);
-    expect((await cli.exits(1, 'resume', 'app')).stderr).toContain('unknown outcome');
+    expect((await cli.exits(1, 'resume', 'app')).stderr).toContain('resume app --retry');
     expect(provider.requests).toHaveLength(1);
     await cli.run('resume', 'app', '--retry');
     expect(await cli.json('outputs', 'app')).toEqual({ address: '10.0.0.7' });
@@ -73,7 +73,7 @@ describe('REST', { timeout: 60_000 }, () => {
     await vi.waitUntil(() => provider.requests.length, { timeout: 20_000 });
     await cli.run('cancel', 'app');
     await deploying;
-    expect((await cli.exits(1, 'resume', 'app')).stderr).toContain('unknown outcome');
+    expect((await cli.exits(1, 'resume', 'app')).stderr).toContain('resume app --retry');
     expect(provider.requests).toHaveLength(1);
   });
 

@@ -61,6 +61,20 @@ describe('a WSDL in the CSAR', () => {
     expect(childAt(qualified.request, 'disk', 'size').namespace).toBe('urn:provider');
   });
 
+  test('puts a list inside the element that wraps it, and refuses a key that has no element', async () => {
+    const service = await serve(() => [200, ANSWER]);
+    const wrapper =
+      '<xs:element name="disks"><xs:complexType><xs:sequence>$&</xs:sequence></xs:complexType></xs:element>';
+    const files = {
+      'a.wsdl': wsdl({ address: service.url, types: SCHEMA.replace(/<xs:element name="disk".*/, wrapper) }),
+    };
+    expect((await soap({}, { files, inputs: { disks: [{ sise: 1 }] } })).message).toContain('Did you mean "size"?');
+    await soap({}, { files, inputs: { disks: [{ size: 1 }, { size: 2 }] } });
+    expect(service.requests.map(({ body }) => /<disks>.*<\/disks>/.exec(body)[0])).toEqual([
+      '<disks><disk><size>1</size></disk><disk><size>2</size></disk></disks>',
+    ]);
+  });
+
   test('may use SOAP 1.2 and RPC style', async () => {
     const { root, request, headers } = await sent({ soap: 'soap12', style: 'rpc' });
     expect(root.namespace).toBe('http://www.w3.org/2003/05/soap-envelope');
