@@ -72,6 +72,14 @@ describe('two teams', () => {
     expect(app.begun().filter((step) => step.startsWith('web.'))).toEqual(['web.create', 'web.create', 'web.start']);
   });
 
+  it('run a partial plan from its file only where it fits', async () => {
+    const { cli, app } = await halfDeployed();
+    await cli.run('run', 'shop', 'shop/Plans/splits/split-front.bpmn');
+    const { stderr } = await cli.exits(1, 'run', 'shop', 'shop/Plans/splits/split-front.bpmn');
+    expect(stderr).toContain('for other instances');
+    app.expectRan(FRONT);
+  });
+
   it.each([
     [[], ['web_0>db_0', 'web_0>db_1']],
     [['-i', 'db_instance=1'], ['web_0>db_1']],

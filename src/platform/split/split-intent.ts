@@ -6,10 +6,12 @@ import { type Split, sameLabel } from '../../model/splits.js';
 import { plan } from '../../planning/plan.js';
 import { type Choices, choosableIn, onChosenHosts, withCopy, withPins } from '../../planning/split/copies.js';
 import { partialPlanner } from '../../planning/split/partial-plans.js';
+import type { StepGraph } from '../../planning/step-graph.js';
 import type { FullRelease } from '../../store/releases.js';
 import { type Diagnostics, refusal } from '../../tosca/diagnostics.js';
 import { asText, own } from '../../tosca/value.js';
-import type { ChangeRequest, Intent } from '../changes/intent.js';
+import type { Intent } from '../changes/intent.js';
+import type { RunPlanRequest } from '../changes/run-plan.js';
 import { type PlacementRequest, targetFor, withPlacements } from '../changes/targets.js';
 import type { GivenInputs } from '../inputs.js';
 import { namedPlan } from '../plans.js';
@@ -23,7 +25,7 @@ export async function splitIntent(
   platform: Platform,
   current: Model,
   split: Split,
-  request: ChangeRequest & PlacementRequest,
+  request: RunPlanRequest,
   diagnostics: Diagnostics,
 ): Promise<Intent> {
   const csar = csarOf(releaseOf(current));
@@ -49,6 +51,10 @@ export async function splitIntent(
     throw refusal('boundary-not-running', `"${split.name}" has nothing to stand on yet. Deploy the rest first.`);
   }
   const target = await towards(withPins(base, placed, split, choices, isCopy));
+  if (request.name === undefined && !fits(partialPlanner(topology)(split), current, target)) {
+    const message = `That file is the partial plan of "${split.name}" for other instances. Give the split's name instead of a file.`;
+    throw refusal('stale-plan', message);
+  }
   return {
     kind: isCopy ? 'scale' : 'deploy',
     title: `${isCopy ? 'scale out' : 'deploy split'} ${split.name}`,
@@ -115,6 +121,10 @@ function choicesOf(current: Model, split: Split, given: GivenInputs, diagnostics
   return choices;
 }
 
+function fits(steps: StepGraph, current: Model, target: Model): boolean {
+  return outline(steps) === outline(plan(current, target));
+}
+
 /** The partial plan that the CSAR ships, if it was made for just these steps. */
 async function fittingPlan(
   current: Model,
@@ -126,7 +136,7 @@ async function fittingPlan(
   const shipped = await namedPlan(release, planNameOf(split));
   if (!shipped) return undefined;
   const asDeclared = partialPlanner(release.topology)(split);
-  if (outline(asDeclared) === outline(plan(current, target))) return shipped;
+  if (fits(asDeclared, current, target)) return shipped;
   if (shipped.xml !== (await partialPlanXml(release.topology, split, asDeclared))) {
     const message = `${shipped.file} was edited, but is made for other instances, so a generated plan runs. To edit that one, use --save-plan.`;
     diagnostics.warning('plan-not-used', message);
