@@ -55,10 +55,14 @@ export async function applicationById(store: Store, id: string): Promise<Applica
 export async function getApplication(store: Store, name: string, { orRemoved = false } = {}): Promise<Application> {
   const application = await findApplication(store, name);
   if (application && (orRemoved || !application.removed)) return application;
-  if (application) throw refusal('unknown-application', `"${name}" has been undeployed. Deploy it again first.`);
+  if (application) throw undeployed(name);
   const names = (await listApplications(store)).map((other) => other.name);
   const hint = names.length > 0 ? suggestion(name, names) : ' Nothing is deployed yet.';
   throw refusal('unknown-application', `There is no application "${name}".${hint}`);
+}
+
+export function undeployed(name: string): Error {
+  return refusal('unknown-application', `"${name}" has been undeployed. Deploy it again first.`);
 }
 
 export async function loadModel(store: Store, application: Application): Promise<Model> {

@@ -1,5 +1,15 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
-import { CompiledQuery, type DatabaseConnection, type Dialect, type Driver, SqliteDialect, SqliteDriver } from 'kysely';
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  type Dialect,
+  type Driver,
+  type Kysely,
+  sql,
+  SqliteDialect,
+  SqliteDriver,
+} from 'kysely';
 import { refusal } from '../tosca/diagnostics.js';
 
 const BUSY_TIMEOUT_MS = 30_000;
@@ -25,9 +35,25 @@ export function sqliteDialect(file: string): Dialect {
   })({ database });
 }
 
+/** SQLite does not wait for a lock here, as it does elsewhere, so two processes that make one store would clash. */
+export async function useWriteAheadLog<Tables>(db: Kysely<Tables>): Promise<void> {
+  for (const end = Date.now() + BUSY_TIMEOUT_MS; ; await sleep(20)) {
+    try {
+      await sql`pragma journal_mode = wal`.execute(db);
+      return;
+    } catch (error) {
+      if (!codeOf(error).startsWith('SQLITE_BUSY') || Date.now() > end) throw error;
+    }
+  }
+}
+
+function codeOf(error: unknown): string {
+  return error instanceof Error && 'code' in error ? String(error.code) : '';
+}
+
 /** Turns the faults of a disk or a file into what the user can do about them. Anything else is returned as it is. */
 export function explainStoreError(error: unknown): unknown {
-  const code = error instanceof Error && 'code' in error ? String(error.code) : '';
+  const code = codeOf(error);
   const explain = (kind: string, message: string): Error => refusal(kind, message, undefined, { cause: error });
   if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) {
     return explain('store-damaged', 'The store is damaged, and was left as it is. Restore it from a backup.');

@@ -5,7 +5,7 @@ import { Kysely, sql } from 'kysely';
 import { messageOf, refusal } from '../tosca/diagnostics.js';
 import { MIGRATIONS } from './migrations.js';
 import type { Tables } from './schema.js';
-import { explainStoreError, sqliteDialect } from './sqlite.js';
+import { explainStoreError, sqliteDialect, useWriteAheadLog } from './sqlite.js';
 import { loadVault, type Vault } from './vault.js';
 
 export type Database = Kysely<Tables>;
@@ -31,7 +31,7 @@ export async function openStore(home: string): Promise<Store> {
     const format = await readFormat(db, file);
     const vault = await loadVault(join(home, 'key'), format === undefined);
     if (format) checkKey(vault, format.key_check, file);
-    await sql`pragma journal_mode = wal`.execute(db);
+    await useWriteAheadLog(db);
     await sql`pragma synchronous = full`.execute(db);
     if (format?.version !== FORMAT_VERSION) await migrate(db, vault, file);
     return { db, vault };

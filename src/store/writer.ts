@@ -24,6 +24,7 @@ export class Writer {
   readonly #stored = new Map<string, string>();
   #nextPosition = 0;
 
+  #creation: Work | undefined;
   readonly #work: Work[] = [];
   readonly #callbacks: (() => void)[] = [];
   readonly #instances = new Set<Instance>();
@@ -64,12 +65,11 @@ export class Writer {
 
   create({ name, createdAt }: Pick<Application, 'name' | 'createdAt'>, record: ApplicationRecord): void {
     const row = { id: this.#application, name, live_name: name, created_at: createdAt, ...ownerColumns(this.#owner) };
-    this.defer(({ db, vault }) =>
+    this.#creation = ({ db, vault }) =>
       db
         .insertInto('applications')
         .values({ ...row, record: vault.seal(record) })
-        .execute(),
-    );
+        .execute();
   }
 
   saveApplication(record: ApplicationRecord, removed = false): void {
@@ -159,9 +159,12 @@ export class Writer {
     const work = [...this.#work.splice(0), this.#takeInstances(), this.#takeInvocations(), this.#takeAppended()];
     const callbacks = this.#callbacks.splice(0);
     const keepClaim = !this.#closed;
+    const creation = this.#creation;
+    this.#creation = undefined;
     await inTransaction(this.#store, async (store) => {
-      for (const step of work) await step(store);
+      await creation?.(store);
       await holdClaim(store, this.#application, this.#owner, keepClaim);
+      for (const step of work) await step(store);
     }).catch((error: unknown) => {
       throw explainStoreError(error);
     });

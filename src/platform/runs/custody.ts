@@ -1,5 +1,11 @@
 import type { Model } from '../../model/model.js';
-import { type Application, applicationById, type ApplicationRecord, loadModel } from '../../store/applications.js';
+import {
+  type Application,
+  applicationById,
+  type ApplicationRecord,
+  loadModel,
+  undeployed,
+} from '../../store/applications.js';
 import { holdClaim, takeClaim } from '../../store/claims.js';
 import { newId } from '../../store/store.js';
 import { Writer } from '../../store/writer.js';
@@ -18,6 +24,7 @@ export async function takeCustody({ store }: Platform, id: string): Promise<Cust
   try {
     // The owner on record is this very process, which must not make it look busy.
     const application = { ...(await applicationById(store, id)), owner: undefined };
+    if (application.removed) throw undeployed(application.name);
     const working = await loadModel(store, application);
     return { application, working, writer: new Writer(store, id, owner, working) };
   } catch (error) {

@@ -24,20 +24,15 @@ export interface ResumeRequest extends Correction {
 
 /** Goes on with the unfinished run: picks up what was in flight, and tries again what had failed. */
 export async function resume(platform: Platform, request: ResumeRequest, options: RunOptions = {}): Promise<RunHandle> {
-  const { application } = request;
-  const { id } = await getApplication(platform.store, application, { orRemoved: true });
-  const custody = await takeCustody(platform, id);
+  const seen = await getApplication(platform.store, request.application, { orRemoved: true });
+  if (seen.removed) return nothingToResume((await lastRuns(platform, seen)).last, request);
+  const custody = await takeCustody(platform, seen.id);
   return underCustody(custody, async () => {
     const { last, unfinished: run } = await lastRuns(platform, custody.application);
     if (!run) {
-      if (isCorrection(request) || request.skip) {
-        const message = `"${application}" has no unfinished run to correct. To change it, use: topoplan update ${application}`;
-        throw refusal('nothing-to-resume', message);
-      }
       await custody.writer.close();
-      return { id: last.id, result: Promise.resolve(last) };
+      return nothingToResume(last, request);
     }
-    if (custody.application.removed) throw refusal('nothing-to-resume', `Nothing is left of "${application}".`);
     const state = await loadRunState(platform, custody, run);
     const stuck = stuckSteps([...latestAttempts(state.invocations).values()], state.history.journal);
     const skipped = chooseSkipped(stuck, request);
@@ -59,6 +54,13 @@ export async function resume(platform: Platform, request: ResumeRequest, options
       throw error;
     }
   });
+}
+
+/** A process may die just after its run has ended, so that alone is no error. */
+function nothingToResume(last: Run, request: ResumeRequest): RunHandle {
+  if (!isCorrection(request) && !request.skip) return { id: last.id, result: Promise.resolve(last) };
+  const remedy = last.removed ? 'Nothing is left of it.' : `To change it, use: topoplan update ${request.application}`;
+  throw refusal('nothing-to-resume', `"${request.application}" has no unfinished run to correct. ${remedy}`);
 }
 
 function supersede({ custody, run }: Session, record: InvocationRecord): void {
