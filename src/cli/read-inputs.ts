@@ -6,6 +6,8 @@ import type { InputOptions } from './options.js';
 
 /** A plain scalar in the file is kept as it was typed, so that `1.10` and `007` are read by their declared type. */
 export async function readInputs({ input, inputs: file }: InputOptions): Promise<GivenInputs> {
+  // A value may be a secret, and this replaces the arguments in the process list.
+  if (input) process.title = 'topoplan';
   if (file === undefined) return { inputTexts: input };
   const text = await readFile(file, 'utf8').catch((cause: unknown) => {
     throw refusal('unreadable-inputs', `The inputs cannot be read: ${messageOf(cause)}`, { file }, { cause });

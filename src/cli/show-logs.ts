@@ -1,10 +1,11 @@
 import type { Platform } from '../platform/platform.js';
-import type { LogRequest } from '../platform/reading/logs.js';
+import type { LogFilter } from '../platform/reading/logs.js';
 import type { JsonOption } from './options.js';
 import { eventLines } from './event-lines.js';
 import { print, printJson } from './output.js';
 
-export interface LogOptions extends JsonOption, Omit<LogRequest, 'application'> {
+export interface LogOptions extends JsonOption, LogFilter {
+  run?: number;
   follow?: boolean;
   failed?: boolean;
 }

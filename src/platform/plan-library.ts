@@ -8,11 +8,12 @@ import type { FullRelease } from '../store/releases.js';
 import { deleteSavedPlan, loadSavedPlans, putSavedPlan } from '../store/saved-plans.js';
 import { now } from '../store/store.js';
 import { type Diagnostic, Diagnostics, refusal, suggestion } from '../tosca/diagnostics.js';
-import type { Parameter, ShippedPlan } from '../tosca/topology.js';
+import type { ShippedPlan } from '../tosca/topology.js';
 import { openCatalogued } from './catalogue.js';
 import { generatedPlans } from './changes/generated-plans.js';
 import { namedPlan, type PlanHolder } from './plans.js';
 import type { Platform } from './platform.js';
+import { describeParameter, type TopologyView } from './reading/describe-topology.js';
 import { generatePlan } from './reading/generate-plan.js';
 import { planFindings } from './reading/plan-findings.js';
 
@@ -29,7 +30,7 @@ export interface PlanEntry {
   /** Only `bpmn` can run. */
   language: string;
   /** Those that the CSAR declares for a shipped plan. */
-  inputs?: Parameter[];
+  inputs?: TopologyView['inputs'];
   savedBy?: string;
   savedAt?: string;
 }
@@ -64,7 +65,7 @@ async function plansOf(
   });
   return [
     ...topology.plans.map(({ name, kind, language, inputs }) => ({
-      entry: { name, origin: 'shipped' as const, kind, language, inputs },
+      entry: { name, origin: 'shipped' as const, kind, language, inputs: inputs.map((one) => describeParameter(one)) },
       read: async () => (await namedPlan(holder, name))!.xml,
     })),
     ...(await loadSavedPlans(platform.store, holder.name)).map(({ xml, ...saved }) => ({
@@ -91,7 +92,7 @@ export async function readPlan(
   platform: Platform,
   subject: Subject,
   name: string,
-  origin?: PlanOrigin,
+  { origin }: { origin?: PlanOrigin } = {},
 ): Promise<PlanEntry & { xml: string }> {
   const plans = (await plansOf(platform, subject)).filter(({ entry }) => (origin ?? entry.origin) === entry.origin);
   const found = plans.find(({ entry }) => entry.name === name);

@@ -34,7 +34,7 @@ export function addChangeCommands(program: Command): void {
     .option(
       '--split <label>',
       'deploy only the nodes with this target label; may be repeated',
-      (label, earlier: string[] = []) => [...earlier, label],
+      (label, earlier?: string[]) => [...(earlier ?? []), label],
     )
     .action((csar: string, options: Placed & { name?: string; split?: string[] }) =>
       change(options, ({ deploy }, platform, request) =>

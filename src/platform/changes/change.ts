@@ -176,13 +176,6 @@ async function begin(
   application.revision++;
   if (kind !== 'check') application.lastRun = run.id;
   if (isChange(kind)) application.lastChange = run.id;
-  if (isFirst) writer.create(application, recordOf(custody));
-  else writer.saveApplication(recordOf(custody));
-  if (isNewRelease) {
-    writer.defer((store) => requireCsar(store, release.csarId).then(() => saveRelease(store, application.id, release)));
-  }
-  const { idempotencyKey } = options;
-  if (idempotencyKey) writer.defer((store) => saveKey(store, idempotencyKey, run.id));
   for (const { id, lost } of current.nodes.values()) if (lost) working.nodes.get(id)!.lost = true;
   admit(working, target);
 
@@ -196,6 +189,14 @@ async function begin(
   const models = new Map([['', { before: current, target }]]);
   const state = { run, spec, models, invocations: [], history: { journal: [], events: 0 } };
   const session = await Session.open(platform, custody, state, options.onEvent);
+  // The writer commits by itself, so nothing is awaited from here until the run is with it too.
+  if (isFirst) writer.create(application, recordOf(custody));
+  else writer.saveApplication(recordOf(custody));
+  if (isNewRelease) {
+    writer.defer((store) => requireCsar(store, release.csarId).then(() => saveRelease(store, application.id, release)));
+  }
+  const { idempotencyKey } = options;
+  if (idempotencyKey) writer.defer((store) => saveKey(store, idempotencyKey, run.id));
   session.saveShape();
   if (!options.queue) return drive(session, { signal: options.signal, bound });
   writer.saveRun(run);

@@ -1,10 +1,9 @@
 import { emptyModel } from '../../model/model.js';
 import { Diagnostics, Refusal, refusal } from '../../tosca/diagnostics.js';
 import { completeInputs, type GivenInputs, typedInputs } from '../inputs.js';
-import { shippedPlan } from '../plans.js';
 import type { Platform } from '../platform.js';
 import { type OpenCsar, openCsar, releaseFrom } from '../releases.js';
-import { deployedSplits, shippedPartialPlan } from '../split/shipped.js';
+import { deployedSplits, shippedFirstPlan } from '../split/shipped.js';
 import { type Change, firstChange, refuseIfTaken } from './change.js';
 import { reportVitalObstacles } from './checks.js';
 import { draft } from './draft.js';
@@ -41,13 +40,13 @@ export function deploy(platform: Platform, request: DeployRequest): Promise<Chan
     reportVitalObstacles(csar.topology, csar.files, await platform.plugins(), diagnostics);
     const blank = { placements: {}, counts: {}, splits, allowLocal: request.allowLocal };
     const settings = await withPlacements(platform, csar.topology, blank, request);
-    const shipped = () => (splits ? shippedPartialPlan(csar, splits) : shippedPlan(csar, 'build', diagnostics));
+    const target = await targetFor(platform, release, settings).catch(alongWith(csar, diagnostics));
     const intent = {
       kind: 'deploy' as const,
       title: 'deploy',
       current: emptyModel(release, settings),
-      target: await targetFor(platform, release, settings).catch(alongWith(csar, diagnostics)),
-      source: request.plan === undefined ? await shipped() : undefined,
+      target,
+      source: request.plan === undefined ? await shippedFirstPlan(csar, target, diagnostics) : undefined,
       consumed: csar.topology.inputs.map((input) => input.name),
       csar,
     };

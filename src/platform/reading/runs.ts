@@ -5,6 +5,7 @@ import { type Application, applicationById } from '../../store/applications.js';
 import { lastEventPosition, loadEvents, loadRun, loadRunSpec } from '../../store/runs.js';
 import { refusal } from '../../tosca/diagnostics.js';
 import type { Platform } from '../platform.js';
+import { lastRuns } from '../runs/last-run.js';
 import { POLL_MS } from '../runs/mailbox.js';
 import { type Run, type RunEvent, type RunSpec, type RunStatus, withTrueStatus } from '../runs/run.js';
 
@@ -43,11 +44,22 @@ export async function isAtRest(platform: Platform, id: string): Promise<boolean>
   return !application.owner || run.number !== application.runs;
 }
 
-/** Resolves once the run is at rest, or `signal` aborts. */
-export async function untilAtRest(platform: Platform, id: string, signal: AbortSignal): Promise<void> {
-  for (let pause = 10; !signal.aborted && !(await isAtRest(platform, id)); pause = Math.min(pause * 1.3, 5 * POLL_MS)) {
-    await sleep(pause, undefined, { signal }).catch(() => undefined);
+/** Resolves once the run is at rest, or after that long. */
+export async function untilAtRest(platform: Platform, id: string, ms: number, signal?: AbortSignal): Promise<void> {
+  const end = Date.now() + ms;
+  for (let pause = 10; Date.now() < end && !signal?.aborted; pause = Math.min(pause * 1.2, 3 * POLL_MS)) {
+    if (await isAtRest(platform, id)) return;
+    await sleep(pause);
   }
+}
+
+/** The name of a run's application, provided that steering the application means steering this run. */
+export async function steerable(platform: Platform, id: string): Promise<string> {
+  const { application, run } = await runById(platform, id);
+  const { last, unfinished } = await lastRuns(platform, application);
+  if (!application.removed && (id === last.id || id === unfinished?.id)) return application.name;
+  const since = application.removed ? 'has been undeployed' : `is at run ${last.number} (${last.title})`;
+  throw refusal('earlier-run', `Run ${run.number} can no longer be steered: "${application.name}" ${since}.`);
 }
 
 export interface RunPlans {

@@ -101,13 +101,9 @@ function outputsOf(model: Model): Values {
   );
 }
 
-/** Newest first, from run number `from` downwards. */
-export async function history(
-  { store }: Platform,
-  name: string,
-  { from = Number.MAX_SAFE_INTEGER, limit = 20 } = {},
-): Promise<Run[]> {
+/** Newest first. */
+export async function history({ store }: Platform, name: string, { offset = 0, limit = 20 } = {}): Promise<Run[]> {
   const application = await getApplication(store, name, { orRemoved: true });
-  const runs = await listRuns<Run>(store, application.id, { from: Math.min(from, application.runs), limit });
+  const runs = await listRuns<Run>(store, application.id, { from: application.runs - offset, limit });
   return runs.map((run) => withTrueStatus(run, application));
 }

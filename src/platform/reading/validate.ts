@@ -1,6 +1,7 @@
 import type { Plugin } from '../../../service-tasks/plugin.js';
 import { type Diagnostic, Diagnostics, hasErrors } from '../../tosca/diagnostics.js';
-import { type Csar, readCsar } from '../../tosca/read-csar.js';
+import { type Csar, countsOf, readCsar } from '../../tosca/read-csar.js';
+import { configuredPlugins } from '../configuration/configuration.js';
 import type { SuppliedPlan } from '../plans.js';
 
 export interface Validation {
@@ -17,41 +18,40 @@ export interface ValidateOptions {
   plan?: SuppliedPlan;
   /** The names of the inputs that the plan will be given. */
   inputs?: string[];
-  /** Besides the built-in ones. */
+  /** Besides the built-in and the configured ones. */
   plugins?: Plugin[];
 }
 
 /** Checks a CSAR, the plans that it ships, and a plan for it. What only stands in the way of running is a warning. */
 export async function validate(path: string, options: ValidateOptions = {}): Promise<Validation> {
-  const { csar, diagnostics } = await readCsar(path);
+  const { csar, diagnostics } = await readCsar(path, { toDeploy: false });
   try {
     if (csar && !hasErrors(diagnostics)) diagnostics.push(...(await findings(csar, options)));
   } finally {
     csar?.close();
   }
-  const { nodes = [], relationships = [] } = csar?.topology ?? {};
+  const { nodes, relationships } = countsOf(csar?.topology);
   return {
     path,
     valid: !hasErrors(diagnostics),
-    nodes: nodes.length,
-    relationships: relationships.length,
+    nodes,
+    relationships,
     diagnostics,
   };
 }
 
 /** What the definitions alone do not show. */
 export async function findings(
-  csar: Csar,
+  csar: Pick<Csar, 'topology' | 'files' | 'locate'>,
   { plan, inputs = [], plugins = [] }: ValidateOptions,
 ): Promise<Diagnostic[]> {
   const { topology, files } = csar;
-  const { builtInPlugins } = await import('../../../service-tasks/plugins/index.js');
   const { obstaclesIn } = await import('../changes/checks.js');
   const { sequencesFor } = await import('../../planning/ordering-rules.js');
   const inside = new Diagnostics();
   for (const { message, operation, servedByLocation } of obstaclesIn(topology, files, [
     ...plugins,
-    ...builtInPlugins,
+    ...(await configuredPlugins()),
   ])) {
     const remark = servedByLocation ? ' With --location it is not needed.' : '';
     inside.warning('cannot-run', message + remark, operation.implementations[0]?.artifact.at ?? operation.at);

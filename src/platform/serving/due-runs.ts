@@ -1,5 +1,5 @@
 /** The runs that a server takes up by itself: queued, interrupted, or waiting for a timer that is due. */
-import { type Application, applicationById } from '../../store/applications.js';
+import { applicationById } from '../../store/applications.js';
 import { now } from '../../store/store.js';
 import type { Platform } from '../platform.js';
 import type { Run } from '../runs/run.js';
@@ -10,16 +10,12 @@ export function isDue({ status, waits }: Run): boolean {
 }
 
 /** Oldest first. Those that `isKnown` are not even read. */
-export async function dueRuns(
-  { store }: Platform,
-  isKnown: (run: string) => boolean,
-): Promise<{ run: Run; application: Application }[]> {
+export async function dueRuns({ store }: Platform, isKnown: (run: string) => boolean): Promise<Run[]> {
   const query = store.db.selectFrom('runs').select(['id', 'record']).where('status', 'in', ['running', 'waiting']);
   const rows = (await query.execute()).filter(({ id }) => !isKnown(id));
   const found = [];
   for (const run of rows.map(({ record }) => store.vault.open<Run>(record)).filter(isDue)) {
-    const application = await applicationById(store, run.application);
-    if (!application.owner) found.push({ run, application });
+    if (!(await applicationById(store, run.application)).owner) found.push(run);
   }
-  return found.sort((a, b) => a.run.startedAt.localeCompare(b.run.startedAt));
+  return found.sort((a, b) => a.startedAt.localeCompare(b.startedAt));
 }

@@ -27,7 +27,7 @@ export function deployedSplits(topology: Topology, names: string[] = []): string
   return splits.length < labelledSplits(topology).length ? splits.map(({ name }) => name) : undefined;
 }
 
-export async function shippedPartialPlan(csar: PlanHolder, names: string[]): Promise<PlanSource | undefined> {
+async function shippedPartialPlan(csar: PlanHolder, names: string[]): Promise<PlanSource | undefined> {
   const [split, other] = splitsNamed(csar.topology, names);
   return split && !other ? namedPlan(csar, planNameOf(split)) : undefined;
 }

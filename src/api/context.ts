@@ -1,0 +1,20 @@
+import type { Logger } from 'pino';
+import type { Platform } from '../platform/platform.js';
+import type { ElementStates } from '../platform/reading/runs.js';
+import type { Limits } from './limits.js';
+import type { Scheduler } from './scheduler.js';
+import type { Pool } from './workers/pool.js';
+
+/** What routes work with. On this thread the platform is only read; all else goes to a worker. */
+export interface Context {
+  platform: Platform;
+  /** For work that starts no run. */
+  helpers: Pool;
+  scheduler: Scheduler;
+  elements: ElementStates;
+  limits: Limits;
+  allowLocal: boolean;
+  log: Logger;
+  /** Aborts when the server begins to stop. */
+  closing: AbortSignal;
+}

@@ -1,0 +1,84 @@
+import { setMaxListeners } from 'node:events';
+import { availableParallelism } from 'node:os';
+import { type Level, pino } from 'pino';
+import type { Platform } from '../platform/platform.js';
+import { ElementStates } from '../platform/reading/runs.js';
+import { refusal } from '../tosca/diagnostics.js';
+import { appAround, mainRouter } from './app.js';
+import type { Context } from './context.js';
+import type { Neighbours } from './http/guards.js';
+import { type Address, isLoopback, type Listener, listen } from './http/listen.js';
+import { prepareUploads } from './http/uploads.js';
+import type { Limits } from './limits.js';
+import { Observability } from './observability.js';
+import { Scheduler } from './scheduler.js';
+import { Pool } from './workers/pool.js';
+
+const HELPERS = 2;
+const MOST_RUNNERS = 8;
+
+export interface ServerOptions extends Address, Neighbours {
+  /** Lets CSARs run code on this machine. */
+  allowLocal: boolean;
+  /** Something else encrypts the traffic, so plain HTTP may leave this machine. */
+  behindProxy: boolean;
+  limits: Limits;
+  logLevel: Level;
+}
+
+export interface Server {
+  url: string;
+  /** Leaves scripts running and runs resumable. */
+  close: () => Promise<void>;
+}
+
+export async function startServer(platform: Platform, options: ServerOptions): Promise<Server> {
+  const { host, allowLocal, limits } = options;
+  if (!isLoopback(host) && !options.tls && !options.behindProxy) {
+    const message = `On ${host}, tokens would cross the network in the clear. Give --tls-cert and --tls-key, or --behind-proxy if a proxy encrypts.`;
+    throw refusal('no-tls', message);
+  }
+  await prepareUploads({ platform });
+  const log = pino(
+    {
+      level: options.logLevel,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    },
+    process.stderr,
+  );
+  const stopping = new AbortController();
+  const closing = stopping.signal;
+  setMaxListeners(0, closing);
+  const observability = new Observability();
+  const settings = { home: platform.home, allowLocal };
+  const runners = new Pool(Math.min(availableParallelism(), MOST_RUNNERS), settings, log);
+  const helpers = new Pool(HELPERS, settings, log);
+  const onRest = observability.noteRun.bind(observability);
+  const scheduler = new Scheduler({ platform, runners, helpers, limits, log, onRest });
+  const elements = new ElementStates(platform);
+  const context: Context = { platform, helpers, scheduler, elements, limits, allowLocal, log, closing };
+
+  const listeners: Listener[] = [];
+  let watching: Promise<void> | undefined;
+  const close = async (): Promise<void> => {
+    stopping.abort();
+    await Promise.all([watching, ...listeners.map((listener) => listener.close())]);
+    await Promise.all([runners.stop(), helpers.stop()]);
+    log.info('stopped');
+  };
+  try {
+    const neighbours = { hosts: [host, ...options.hosts], origins: options.origins };
+    const main = await listen(
+      appAround(mainRouter(context, observability), neighbours, context, observability),
+      options,
+    );
+    listeners.push(main);
+    watching = scheduler.watch(closing);
+    log.info({ url: main.url, allowLocal }, 'listening');
+    return { url: main.url, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

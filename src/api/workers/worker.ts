@@ -1,0 +1,30 @@
+/** The entry of a worker process. */
+import { explainStoreError, openPlatform } from '../../platform/platform.js';
+import { withoutLocalLocations } from '../../platform/serving/no-local-code.js';
+import { Refusal } from '../../tosca/diagnostics.js';
+import type { ReplyMessage, TaskMessage, WorkerSettings } from './protocol.js';
+import { type TaskName, tasks } from './tasks.js';
+
+// A worker lives exactly as long as its server. Ending at once is safe: scripts are detached, and runs are journalled.
+process.on('disconnect', () => process.exit());
+if (!process.connected) process.exit();
+// Ctrl-C and service managers signal the whole group, but the server decides when its workers go.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => undefined);
+
+const { home, allowLocal } = JSON.parse(process.argv[2]!) as WorkerSettings;
+const opening = openPlatform({ home }).then((platform) => (allowLocal ? platform : withoutLocalLocations(platform)));
+
+async function perform({ id, task, user, args }: TaskMessage): Promise<ReplyMessage> {
+  try {
+    const work = tasks[task as TaskName] as (...all: unknown[]) => Promise<unknown>;
+    return { id, value: await work({ ...(await opening), user, allowLocal }, ...args) };
+  } catch (cause) {
+    const error = explainStoreError(cause);
+    if (error instanceof Refusal) return { id, refused: error.diagnostics };
+    return { id, fault: (error instanceof Error && error.stack) || String(error) };
+  }
+}
+
+process.on('message', (message: TaskMessage) => {
+  void perform(message).then((reply) => process.send?.(reply, undefined, undefined, () => undefined));
+});

@@ -1,0 +1,53 @@
+import type { Limits } from '../api/limits.js';
+import { type ServerOptions, startServer } from '../api/server.js';
+import { createFirstToken } from '../platform/tokens.js';
+import type { JsonOption } from './options.js';
+import { print } from './output.js';
+import { withPlatform } from './with-platform.js';
+
+export interface ServeOptions extends JsonOption, Limits, Pick<ServerOptions, 'host' | 'port' | 'logLevel'> {
+  allowLocal?: boolean;
+  tlsCert?: string;
+  tlsKey?: string;
+  behindProxy?: boolean;
+  allowHost?: string[];
+  allowOrigin?: string[];
+}
+
+export function serve(options: ServeOptions): Promise<void> {
+  const { host, port, logLevel, tlsCert: cert, tlsKey: key, maxRuns, maxQueued, maxUploadMib } = options;
+  const { allowLocal = false, behindProxy = false, allowHost: hosts = [], allowOrigin: origins = [] } = options;
+  return withPlatform(async (platform) => {
+    const stopped = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
+    const { close, ...addresses } = await startServer(platform, {
+      host,
+      port,
+      tls: cert && key ? { cert, key } : undefined,
+      hosts,
+      origins,
+      allowLocal,
+      behindProxy,
+      limits: { maxRuns, maxQueued, maxUploadMib },
+      logLevel,
+    });
+    try {
+      // Only now, so that a start which fails does not use up the one showing.
+      const token = (await createFirstToken(platform))?.secret;
+      print(options.json ? JSON.stringify({ ...addresses, token }) : greeting(addresses.url, token, allowLocal));
+      await stopped;
+    } finally {
+      await close();
+    }
+  });
+}
+
+function greeting(url: string, token: string | undefined, allowLocal: boolean): string {
+  return [
+    `Console:   ${url}/${token ? `#token=${token}` : ''}`,
+    `REST API:  ${url}/api/reference/`,
+    token
+      ? `Token:     ${token} (admin; shown only this once)`
+      : 'Token:     make one with: topoplan token create NAME',
+    ...(allowLocal ? [] : ['To deploy to the location "local", start it with --allow-local.']),
+  ].join('\n');
+}

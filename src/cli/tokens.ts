@@ -1,0 +1,34 @@
+import { createToken, listTokens, type Role, revokeToken } from '../platform/tokens.js';
+import type { JsonOption } from './options.js';
+import { print, printJson, printTable, say } from './output.js';
+import { withPlatform } from './with-platform.js';
+
+export function create(name: string, { role, json }: JsonOption & { role: Role }): Promise<void> {
+  return withPlatform(async (platform) => {
+    const token = await createToken(platform, name, role);
+    if (json) return printJson(token);
+    say(`The ${role} token "${name}" is shown only this once:`);
+    print(token.secret);
+  });
+}
+
+export function list({ json }: JsonOption): Promise<void> {
+  return withPlatform(async (platform) => {
+    const all = await listTokens(platform);
+    if (json) printJson(all);
+    else if (all.length === 0) say('There is no token. Make one with: topoplan token create NAME');
+    else
+      printTable(
+        ['NAME', 'ROLE', 'CREATED'],
+        all.map(({ name, role, createdAt }) => [name, role, createdAt]),
+      );
+  });
+}
+
+export function revoke(name: string, { json }: JsonOption): Promise<void> {
+  return withPlatform(async (platform) => {
+    await revokeToken(platform, name);
+    if (json) printJson({ revoked: name });
+    else say(`Revoked "${name}".`);
+  });
+}
