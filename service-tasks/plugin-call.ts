@@ -13,7 +13,8 @@ import { withScript } from './course.js';
 import { ALLOW_LOCAL, chore, describeAccess, folderOn } from './machines.js';
 import { inputsFor } from './parameters.js';
 import { actorOf, placingOf } from './placing.js';
-import type { InvocationResult, ReleaseFiles } from './plugin.js';
+import type { Invocation, InvocationResult, ReleaseFiles } from './plugin.js';
+import { installArtifacts } from './plugins/tools/install-artifacts.js';
 import { orchestratorAccess, type Reach, reach, tracked } from './reach.js';
 import { scriptContext } from './script-context.js';
 import { prepareStateTransfer } from './state-transfer.js';
@@ -52,7 +53,7 @@ export async function callPlugin(attempt: Attempt): Promise<InvocationResult> {
   context.ledger.save(record, machine ? [machine] : []);
   await context.ledger.durable();
 
-  const result = await choice.plugin.invoke({
+  const invocation: Invocation = {
     id: `${context.run}-${record.number}`,
     resumed: attempt.resumed,
     operation,
@@ -81,7 +82,9 @@ export async function callPlugin(attempt: Attempt): Promise<InvocationResult> {
     },
     log: (text) => attempt.log.write(text),
     signal,
-  });
+  };
+  if (operation.role === 'create' && target && !operation.provisions) await installArtifacts(invocation);
+  const result = await choice.plugin.invoke(invocation);
   await state?.finish();
   return result;
 }

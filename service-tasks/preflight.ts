@@ -1,9 +1,11 @@
 import type { Location } from '../src/locations/driver.js';
 import { type Instance, isNode, type NodeInstance, nodeTemplate, type Release, releaseOf } from '../src/model/model.js';
+import { valueSoFar } from '../src/model/views.js';
 import { type Diagnostics, Refusal } from '../src/tosca/diagnostics.js';
 import { evaluate } from '../src/tosca/evaluate.js';
 import { type CsarFiles, filesAt } from '../src/tosca/files.js';
 import { subexpressions } from '../src/tosca/references.js';
+import { own } from '../src/tosca/value.js';
 import { artifactName, chooseImplementation } from './choose-implementation.js';
 import type { Course, Subject } from './course.js';
 import { ALLOW_LOCAL, isThisMachine, ownAccess } from './machines.js';
@@ -49,6 +51,7 @@ export async function preflight(
     );
   }
   checkInputs(subject, given, diagnostics);
+  if (operation.provisions && operation.role === 'create') checkProvisioningInputs(subject, given, diagnostics);
   return `${choice.plugin.name} ${artifactName(choice.implementation.artifact)}`;
 }
 
@@ -75,6 +78,31 @@ function checkInputs(
       if (!(error instanceof Refusal)) throw error;
       diagnostics.addRefusal(error);
     }
+  }
+}
+
+/** The inputs for making a machine may be left out where a location supplies it. Here none does. */
+function checkProvisioningInputs(
+  { instance, defined, operation, view }: Subject,
+  given: readonly string[],
+  diagnostics: Diagnostics,
+): void {
+  const scope = view.scope(defined);
+  const unset = releaseOf(view.model, defined).topology.inputs.filter(
+    ({ name }) => (own(scope.inputs, name) ?? null) === null,
+  );
+  for (const { name, value, required } of operation.inputs) {
+    if (!required || !value || given.includes(name) || valueSoFar(value, scope) !== null) continue;
+    const cause = unset.find(
+      (input) => valueSoFar(value, { ...scope, inputs: { ...scope.inputs, [input.name]: '' } }) !== null,
+    );
+    const mayCome = [...subexpressions(value)].some(
+      (part) => part.kind === 'operation-output' || (part.kind === 'field' && part.live),
+    );
+    if (!cause && mayCome) continue;
+    const remedy = cause ? `Give it with --input ${cause.name}=VALUE` : 'Give it a value in the CSAR';
+    const message = `${instance.name}.${operation.name} needs "${name}" to make the machine. ${remedy}, or place the machine with --location.`;
+    diagnostics.error('missing-input', message, cause?.at ?? operation.at);
   }
 }
 

@@ -15,11 +15,11 @@ export function shellCommand(path: string, script: Script, collected: string[]):
   const sourced = collected.length > 0 && POSIX_SHELL.test(name);
   const words = sourced ? [...options.filter((word) => !/^--?$/.test(word)), '-c', collector(collected)] : options;
   const run = `exec "$_tp_program" ${[...words.map(quote), pathWord(path)].join(' ')}`;
-  return `${find}\n${reopensOutput(script) ? throughPipes(run) : run}`;
+  return `${find}\n${keepingOutput(run, script)}`;
 }
 
 /** `env` would search the `PATH` that an input may have replaced. */
-function interpreterOf(shebang: string[]): string[] {
+export function interpreterOf(shebang: string[]): string[] {
   const [first = '', ...rest] = shebang;
   const command = rest[0] === '-S' ? rest.slice(1) : rest;
   return posix.basename(first) === 'env' && /^[\w/][^=]*$/.test(command[0] ?? '') ? command : shebang;
@@ -44,9 +44,9 @@ alias exit=_tp_exit
 _tp_exit`;
 }
 
-/** A job's output goes to files, which `>/dev/stderr` would open anew and empty. */
-function reopensOutput({ text }: Script): boolean {
-  return /\/dev\/std(out|err)|\/fd\/[12]\b/.test(text?.content.toString('latin1') ?? '');
+/** A job's output goes to files, which `>/dev/stderr` in the script would open anew and empty. */
+export function keepingOutput(run: string, { text }: Script): string {
+  return /\/dev\/std(out|err)|\/fd\/[12]\b/.test(text?.content.toString('latin1') ?? '') ? throughPipes(run) : run;
 }
 
 /** A daemon may keep the pipes open, so the wait for them to drain is bounded. */

@@ -19,9 +19,12 @@ export function isArchive(path: string): boolean {
   return ARCHIVE.test(path);
 }
 
-/** The last part of a path, without the ending of an archive. */
+/** The last part of a path, without a version and the ending of an archive. */
 export function stemOf(path: string): string {
-  return posix.basename(path).replace(ARCHIVE, '');
+  return posix
+    .basename(path)
+    .replace(ARCHIVE, '')
+    .replace(/-\d+\.[\w.+-]*$/, '');
 }
 
 /** A property of the artifact. XML writes `Playbook` and YAML `playbook`, so `name` is in lower case. */

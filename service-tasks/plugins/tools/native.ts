@@ -3,13 +3,22 @@ import { unescape } from 'node:querystring';
 import { OperationError } from '../../../src/hosts/operation-error.js';
 import { filesAt } from '../../../src/tosca/files.js';
 import { asText, own } from '../../../src/tosca/value.js';
-import { NATIVE_TYPE } from '../../../src/tosca/xml/native-type.js';
+import { NATIVE_TYPE } from '../../../src/tosca/xml/native-names.js';
 import type { Invocation, InvocationResult, Plugin } from '../../plugin.js';
-import { deployedPath, hasShellExtension, hostFile, scriptFile } from '../scripts/script-files.js';
+import { deployedPath, filesFor, hasShellExtension, hostFile, scriptFile } from '../scripts/script-files.js';
 import { runScriptJob, type ScriptJob } from '../scripts/script-job.js';
 import { inJob, installPackages, steps, write } from './steps.js';
 
 const OPERATIONS: Record<string, (invocation: Invocation) => Promise<InvocationResult>> = {
+  // For a node that has artifacts and no script to create it.
+  deploymentArtifacts: async (invocation) =>
+    runScriptJob(invocation, {
+      name: 'Placing the deployment artifacts',
+      command: ':',
+      files: await filesFor(invocation, []),
+      sudo: 'if-possible',
+    }),
+
   // Logging in waits for a machine that is still starting.
   waitForAvailability: (invocation) => succeed(invocation, 'WaitResult', {}),
 
@@ -52,7 +61,7 @@ const OPERATIONS: Record<string, (invocation: Invocation) => Promise<InvocationR
   },
 };
 
-/** OpenTOSCA's OperatingSystemInterface, over our own connection to the host. */
+/** What the XML dialects expect of the runtime itself, such as OpenTOSCA's OperatingSystemInterface. */
 export const nativePlugin: Plugin = {
   name: 'native',
   runsOn: 'host',

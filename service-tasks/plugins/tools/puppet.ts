@@ -94,7 +94,5 @@ function partsOf(invocation: Invocation): Parts {
 
 /** The Forge packs a module as `author-name-1.2.3`. */
 function moduleName(path: string): string {
-  return stemOf(path)
-    .replace(/-\d[\w.+-]*$/, '')
-    .replace(/^.*-/, '');
+  return stemOf(path).replace(/^.*-/, '');
 }

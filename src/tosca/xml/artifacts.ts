@@ -1,7 +1,9 @@
 import { posix } from 'node:path';
+import { literal } from '../expression.js';
 import { filesAt, isUrl } from '../files.js';
 import type { Artifact } from '../topology.js';
 import { demand, localName, pathOfReference, setting } from './names.js';
+import { PACKAGES, UNPACK_TO } from './native-names.js';
 import { readContent, textOf } from './properties.js';
 import type { Reading } from './reading.js';
 import { childAt, childrenAt, type XmlElement } from './xml-tree.js';
@@ -39,22 +41,32 @@ export function primaryScript({ files, properties }: Pick<Artifact, 'files' | 'p
 /** A deployment artifact that gives each of its files a place on the host becomes one artifact for each. */
 export function readDeploymentArtifact(element: XmlElement, reading: Reading): Artifact[] {
   const artifact = readArtifact(element, reading);
-  const context = (name: string) => element.children.flatMap((child) => childrenAt(child, name));
-  if (context('ArchiveDeploymentInformation').length > 0 || artifact.properties.PackageInformation) {
-    const message = `"${artifact.name}" expects the runtime to unpack or install it, which topoplan does not do. Do that in an install script.`;
-    reading.diagnostics.warning('artifact-not-installed', message, element.at);
-  }
-  const places = new Map(
-    context('FileDeploymentInformation').map((information) => [
-      pathOfReference(setting(information, 'fileReference') ?? ''),
-      setting(childAt(information, 'DeploymentLocation'), 'path'),
-    ]),
-  );
-  if (places.size === 0) return [artifact];
-  return artifact.files.map((file, index) => {
-    const deployPath = places.get(file);
+  const template = reading.types.referenced('ArtifactTemplate', element, 'artifactRef');
+  const named = (name: string) =>
+    [...element.children, ...childrenAt(template, 'Properties').flatMap(({ children }) => children)].flatMap(
+      (holder) => (holder.name === name ? holder : childrenAt(holder, name)),
+    );
+  const placesOf = (name: string, reference: string, location: string) =>
+    new Map(
+      named(name).map((information) => [
+        pathOfReference(setting(information, reference) ?? artifact.files[0] ?? ''),
+        setting(childAt(information, location), 'path'),
+      ]),
+    );
+  const packages = [
+    ...named('PackageInformation').map((entry) => demand(entry, 'packageName', reading.diagnostics)),
+    ...named('GroupInformation').map((entry) => `@${demand(entry, 'groupName', reading.diagnostics)}`),
+  ];
+  if (packages.length > 0) return [{ ...artifact, properties: { [PACKAGES]: literal(packages) } }];
+
+  const places = placesOf('FileDeploymentInformation', 'fileReference', 'DeploymentLocation');
+  const folders = placesOf('ArchiveDeploymentInformation', 'archiveReference', 'ContentDeploymentLocation');
+  if (places.size + folders.size === 0) return [artifact];
+  return [...new Set([...artifact.files, ...places.keys(), ...folders.keys()])].map((file, index) => {
+    const [deployPath, folder] = [places.get(file), folders.get(file)];
     const name = index === 0 ? artifact.name : `${artifact.name}-${index + 1}`;
-    return { ...artifact, name, files: [file], properties: {}, ...(deployPath && { deployPath }) };
+    const properties: Artifact['properties'] = folder ? { [UNPACK_TO]: literal(folder) } : {};
+    return { ...artifact, name, files: [file], properties, ...(deployPath && { deployPath }) };
   });
 }
 

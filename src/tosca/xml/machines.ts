@@ -102,20 +102,18 @@ function borrow(node: NodeTemplate, lent: Operation, role: 'create' | 'delete', 
   node.operations.push({ ...lent, role });
 }
 
+/** The node's operation with that role, which is added without an implementation if its type declares none. */
+export function ensureOperation(node: NodeTemplate, role: 'create' | 'delete'): Operation {
+  const declared = withRole(node, role);
+  if (declared) return declared;
+  const lifecycle = node.operations.find((other) => /lifecycle/i.test(other.interface))?.interface;
+  const added = { interface: lifecycle ?? 'Standard', name: role, role, inputs: [], outputs: [], implementations: [] };
+  node.operations.push(added);
+  return added;
+}
+
 function provide(machine: NodeTemplate, role: 'create' | 'delete', isBorrowed: boolean): void {
-  const operation = withRole(machine, role);
-  if (!operation) {
-    const lifecycle = machine.operations.find((other) => /lifecycle/i.test(other.interface))?.interface;
-    machine.operations.push({
-      interface: lifecycle ?? 'Standard',
-      name: role,
-      role,
-      inputs: [],
-      outputs: [],
-      implementations: [],
-    });
-    return;
-  }
+  const operation = ensureOperation(machine, role);
   const [first] = operation.implementations;
   if (!isBorrowed && (!first || isScript(first.artifact))) return;
   operation.provisions = true;

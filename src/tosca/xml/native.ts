@@ -1,6 +1,8 @@
-import type { Implementation, Operation } from '../topology.js';
+import type { Diagnostics } from '../diagnostics.js';
+import type { Implementation, NodeTemplate, Operation } from '../topology.js';
 import { isScript } from './artifacts.js';
-import { NATIVE_TYPE } from './native-type.js';
+import { ensureOperation } from './machines.js';
+import { isInstallable, NATIVE_TYPE } from './native-names.js';
 import { TEXT } from './properties.js';
 
 /** The operations of OperatingSystemInterface, each with the inputs that it cannot do without. */
@@ -31,4 +33,20 @@ export function withNativeImplementation(operation: Operation): Operation {
     ],
     implementations: [...scripts, native(operation.name)],
   };
+}
+
+/** Archives and packages are installed when their node is created, so it needs such a step even without a script. */
+export function settleInstallation(node: NodeTemplate, diagnostics: Diagnostics): void {
+  const installable = node.artifacts.find(isInstallable);
+  const isPassive = node.operations.every(({ role, implementations }) => !role || implementations.length === 0);
+  if (!installable && !(isPassive && node.artifacts.some(({ deployPath }) => deployPath))) return;
+  const create = ensureOperation(node, 'create');
+  const [first] = create.implementations;
+  if (!first) {
+    create.implementations = [native('deploymentArtifacts')];
+    create.inputs = [];
+  } else if (installable && (create.provisions || !isScript(first.artifact))) {
+    const message = `"${installable.name}" is not installed, since "${node.name}" is not created on a host. Move it to a node hosted on that one.`;
+    diagnostics.warning('artifact-not-installed', message, installable.at);
+  }
 }

@@ -7,6 +7,7 @@ import { loadDefinitions } from './definitions.js';
 import { settleInputs } from './inputs.js';
 import { settleMachines } from './machines.js';
 import { described, setting } from './names.js';
+import { settleInstallation } from './native.js';
 import { bindToNode } from './parameters.js';
 import { readPlans } from './plans.js';
 import { applyPolicies } from './policies.js';
@@ -35,6 +36,7 @@ export async function readXmlTopology(
   const relationships = templates.links.map(({ relationship }) => relationship);
   const stacks = new Stacks(nodes, templates.links);
   settleMachines(stacks, diagnostics);
+  for (const node of nodes) settleInstallation(node, diagnostics);
   for (const link of templates.links) completeLink(link, stacks, reading);
   for (const node of nodes) node.operations = node.operations.map((operation) => bindToNode(operation, node, stacks));
 

@@ -1,4 +1,5 @@
 import { suggestion } from '../diagnostics.js';
+import { holdsData } from '../stateful.js';
 import type { Artifact, Capability, NodeTemplate, Operation, RelationshipTemplate } from '../topology.js';
 import { addDeploymentArtifacts, Behaviours } from './behaviours.js';
 import { demand, described, isYes, plainName, setting } from './names.js';
@@ -13,8 +14,6 @@ const KINDS = new Map<string, RelationshipTemplate['kind']>([
   ['dependson', 'dependency'],
   ['connectsto', 'connection'],
 ]);
-
-const HOLDS_DATA = /database|dbms|storage|volume|mysql|maria|postgres|mongo|redis|cassandra|(^|[-_.])db([-_.]|$)/i;
 
 /** What an id stands for: a node, or one of its requirements or capabilities. */
 export interface Anchor {
@@ -68,7 +67,7 @@ function readNode(element: XmlElement, behaviours: Behaviours, reading: Reading)
   addDeploymentArtifacts(own, element, reading);
   const capabilities = childrenAt(element, 'Capabilities', 'Capability').map((child) => readCapability(child, reading));
   const scaling = readScaling(element, reading);
-  return {
+  const node: NodeTemplate = {
     name: demand(element, 'id', reading.diagnostics),
     ...described(element),
     types: lineage.names,
@@ -79,9 +78,10 @@ function readNode(element: XmlElement, behaviours: Behaviours, reading: Reading)
     operations: behaviour.operations.map((operation) => ({ ...operation })),
     artifacts: [...new Map([...behaviour.artifacts, ...own]).values()].flat(),
     ...(scaling && { scaling }),
-    stateful: holdsData(lineage, capabilities, behaviour.operations),
+    stateful: false,
     at: element.at,
   };
+  return { ...node, stateful: isStateful(node, lineage) };
 }
 
 function readCapability(element: XmlElement, reading: Reading): Capability {
@@ -108,17 +108,13 @@ function readScaling(element: XmlElement, { diagnostics }: Reading): NodeTemplat
   return min === 1 && max === 1 ? undefined : { min, max, initial: min };
 }
 
-function holdsData({ names, elements }: Lineage, capabilities: Capability[], operations: Operation[]): boolean {
-  const offered = [
-    ...capabilities.flatMap(({ types }) => types),
-    ...elements
-      .flatMap((type) => childrenAt(type, 'CapabilityDefinitions', 'CapabilityDefinition'))
-      .map((definition) => setting(definition, 'capabilityType') ?? ''),
-  ];
+/** A namespace says nothing about a node, and a template need not repeat the capabilities of its type. */
+function isStateful(node: NodeTemplate, { names, elements }: Lineage): boolean {
+  const defined = elements
+    .flatMap((type) => childrenAt(type, 'CapabilityDefinitions', 'CapabilityDefinition'))
+    .map((part) => ({ name: '', types: [setting(part, 'capabilityType') ?? ''], properties: {}, attributes: {} }));
   return (
-    names.map(plainName).some((name) => HOLDS_DATA.test(name) || name.endsWith('DB')) ||
-    offered.some((type) => /database\W?endpoint/i.test(type)) ||
-    operations.some(({ role }) => role === 'backup' || role === 'freeze') ||
+    holdsData({ ...node, types: names.map(plainName), capabilities: [...node.capabilities, ...defined] }) ||
     elements
       .flatMap((type) => childrenAt(type, 'Tags', 'Tag'))
       .some((tag) => /^(is)?stateful$/i.test(setting(tag, 'name') ?? '') && isYes(setting(tag, 'value')))
