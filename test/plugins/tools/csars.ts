@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
@@ -53,3 +54,13 @@ export function findFile(cli, name) {
 }
 
 export const readLocal = (cli, name) => readFileSync(findFile(cli, name), 'utf8');
+
+/** Puts shell scripts of the test's own in front of the programs that local hosts find. */
+export function standIns(cli, programs) {
+  for (const [name, body] of Object.entries(programs)) chmodSync(cli.write(`bin/${name}`, `#!/bin/sh\n${body}`), 0o755);
+  cli.env.PATH = `${join(cli.folder, 'bin')}:${cli.env.PATH}`;
+}
+
+export function tarred(files) {
+  return execFileSync('tar', ['-czf', '-', '-C', folderWith(files), '.']);
+}
