@@ -51,7 +51,7 @@ test('Softcare keeps its data while it is scaled, loses a database process, is h
   const pages = [];
   for (let count = 0; count < 3; count++) pages.push(await expectDashboard(url));
   for (const page of pages) expect(page).toMatch(/<h1>Renamed[^]*Still here\?/);
-  expect(new Set(pages.map((page) => /From (forum_\d)/.exec(page)?.[1])).size).toBe(3);
+  expect(new Set(pages.map((page) => /Forum<.*?From (\S+)</s.exec(page)?.[1])).size).toBe(3);
   await expectRemoves(sshd.home, 9, () => cli.run('undeploy', 'softcare', '--yes'));
 });
 
