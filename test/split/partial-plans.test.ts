@@ -36,9 +36,9 @@ test('the partial plans share out the steps of the build, and one by one they en
       try {
         order = ordered(release);
       } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
-        expect(error.diagnostics[0].code).toMatch(/^(circular-splits|label-contradicts-hosting)$/);
-        return;
+        const code = error instanceof Refusal && error.diagnostics[0].code;
+        if (code === 'circular-splits' || code === 'label-contradicts-hosting') return;
+        throw error;
       }
       if (order.length > 1) severalSplits++;
       let model = emptyModel(release);

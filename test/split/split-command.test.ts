@@ -81,6 +81,23 @@ describe('split', () => {
     expect(await watcher(cli, app).links('web_to_db')).toEqual(['web_0>db_0', 'web_1>db_1']);
   });
 
+  it('gives way to a generated plan where the locations need other steps', async () => {
+    const cli = scratchCli();
+    const app = probe(cli);
+    cli.locations({ west: { driver: 'local' } });
+    const parts = { db: { host: 'box' }, web: { host: 'box' } };
+    await cli.run(
+      'split',
+      app.csar('source', parts, { topology: labels({ data: ['db'], front: ['web'] }) }),
+      '-o',
+      'shop',
+    );
+    expect((await cli.run('deploy', 'shop', '-l', 'local', '-l', 'web=west')).stderr).toContain(
+      'a generated plan runs',
+    );
+    expect(await watcher(cli, app).started()).toEqual(['box_0', 'box_1', 'db_0', 'web_0']);
+  });
+
   it.each([
     [{ a: ['db'], b: ['vm_db'] }, /service.yaml:\d+.*"db" has the label "a", but is hosted on "vm_db", which has "b"/],
     [{ a: ['db', 'edge'], b: ['web'] }, /"edge" \(a\) needs "web" \(b\), and "web" \(b\) needs "db" \(a\)/],
