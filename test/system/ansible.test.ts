@@ -1,4 +1,5 @@
-import { copyFileSync, existsSync, readdirSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, chownSync, copyFileSync, readFileSync, existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { attributeOutputs, cliWithSshd, findFile, given, lifecycle, yamlCsar, zipped } from '../plugins/tools/csars.js';
@@ -69,6 +70,35 @@ describe('Ansible', () => {
     expect(onHost('processes')).toContain('ansible-playbook');
     expect(onHost('processes')).not.toMatch(/w\{\{0rd|open sesame/);
     expect(findFile(cli, 'passphrase')).toBeUndefined();
+  });
+
+  it('logs in by password, becomes root, runs once though topoplan is killed, and checks the host key', async () => {
+    // The account exists only in sshd's own mount namespace.
+    const hash = execFileSync('openssl', ['passwd', '-6', '-stdin'], { input: 'a "pass" word' }).toString().trim();
+    const etc = folderWith({
+      passwd: `${readFileSync('/etc/passwd', 'utf8')}deploy:${hash}:54321:54321::/:/bin/sh\n`,
+      sudoers: 'Defaults !pam_acct_mgmt, !fqdn\ndeploy ALL=(ALL) NOPASSWD: ALL\n',
+    });
+    const mounts = 'mount --bind "$0/passwd" /etc/passwd && mount --bind "$0/sudoers" /etc/sudoers && exec "$@"';
+    const { cli, sshd, onHost } = await cliWithSshd(
+      { user: 'deploy', privateKeyFile: undefined, password: 'a "pass" word', sudo: true },
+      { launcher: ['unshare', '--mount', 'sh', '-c', mounts, etc], settings: ['PasswordAuthentication yes'] },
+    );
+    chmodSync(sshd.folder, 0o755);
+    chownSync(sshd.home, 54_321, 54_321);
+    const csar = yamlCsar(lifecycle({ create: 'create.yml', modify: 'modify.yml' }), {
+      'ansible.cfg': '[defaults]\nhost_key_checking = False\n',
+      'create.yml': play([{ raw: `cd ${sshd.home}; id -u >>ran; until [ -e go ]; do sleep 0.1; done` }]),
+      'modify.yml': play([{ shell: ': >"$TOPOPLAN_JOB/ssh/known_hosts"', delegate_to: 'localhost' }, { ping: {} }]),
+    });
+    const first = cli.start('deploy', csar, '--name', 'shop', '--location', 'lab', '--allow-local');
+    await expect.poll(() => existsSync(join(sshd.home, 'ran')), { timeout: 60_000 }).toBe(true);
+    first.kill('SIGKILL');
+    await first.finished;
+    cli.write(join(sshd.home, 'go'), '');
+    await cli.run('resume', 'shop');
+    expect(onHost('ran')).toBe('0\n');
+    expect((await cli.exits(1, 'invoke', 'shop', 'app', 'modify')).stderr).toContain('Host key verification failed');
   });
 
   it("makes a machine from localhost, in the user's home", async () => {

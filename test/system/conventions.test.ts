@@ -148,9 +148,9 @@ sys.exit(0)`,
       `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" id="d" targetNamespace="urn:shop"><process id="p">
   <startEvent id="start"/><sequenceFlow id="flow" sourceRef="start" targetRef="note"/>
   <scriptTask id="note" name="app" scriptFormat="python"><script>
-    import os
-    with open('note', 'w') as file:
-        file.write(os.environ['TOPOPLAN_NODE'])
+import os
+with open('note', 'w') as file:
+    file.write(os.environ['TOPOPLAN_NODE'])
   </script></scriptTask>
 </process></definitions>`,
     );

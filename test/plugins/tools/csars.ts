@@ -57,7 +57,8 @@ export const readLocal = (cli, name) => readFileSync(findFile(cli, name), 'utf8'
 
 /** Puts shell scripts of the test's own in front of the programs that local hosts find. */
 export function standIns(cli, programs) {
-  for (const [name, body] of Object.entries(programs)) chmodSync(cli.write(`bin/${name}`, `#!/bin/sh\n${body}`), 0o755);
+  for (const [name, body] of Object.entries<string>(programs))
+    chmodSync(cli.write(`bin/${name}`, `#!/bin/sh\n${body}`), 0o755);
   cli.env.PATH = `${join(cli.folder, 'bin')}:${cli.env.PATH}`;
 }
 
