@@ -88,6 +88,8 @@ export interface RunContext {
   plugins: readonly Plugin[];
   /** This application's folder on the orchestrator's own machine. */
   localFolder: string;
+  /** Holds the host keys that were accepted on first contact. */
+  knownHostsFile: string;
   filesOf(release: Release): ReleaseFiles;
   location(name: string): Promise<Location>;
 }

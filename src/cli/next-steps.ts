@@ -20,6 +20,10 @@ export function nextSteps(application: string, { status, kind, waits, failures, 
         [command('resume', '--skip'), 'counts it as done'],
       ]
     : [[command('resume'), status === 'failed' ? 'tries again from there' : 'goes on from there']];
+  // A plan may catch an operation's failure and end in an error of its own, which does not give the cause.
+  if (status === 'failed' && failures.every(({ invocation }) => invocation === undefined)) {
+    choices.unshift([command('logs', '--failed'), 'shows the operations that failed']);
+  }
   if (kind === 'undeploy') choices.push([command('undeploy', '--force'), 'forgets what is left']);
   else if (kind !== 'rollback') choices.push([command('rollback'), 'undoes the run']);
   const width = Math.max(...choices.map(([text = '']) => text.length));

@@ -14,6 +14,8 @@ import { refusal } from '../tosca/diagnostics.js';
 
 const BUSY_TIMEOUT_MS = 30_000;
 
+export const DAMAGED = 'The store is damaged, and was left as it is. Restore it from a backup.';
+
 /** A transaction that read first could not wait for another process's write lock, so each takes it at once. */
 class WritingDriver extends SqliteDriver {
   override async beginTransaction(connection: DatabaseConnection): Promise<void> {
@@ -56,7 +58,7 @@ export function explainStoreError(error: unknown): unknown {
   const code = codeOf(error);
   const explain = (kind: string, message: string): Error => refusal(kind, message, undefined, { cause: error });
   if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) {
-    return explain('store-damaged', 'The store is damaged, and was left as it is. Restore it from a backup.');
+    return explain('store-damaged', DAMAGED);
   }
   if (/^(SQLITE_(FULL|IOERR)|ENOSPC|EDQUOT|EFBIG)/.test(code)) {
     const message =

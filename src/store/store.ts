@@ -5,7 +5,7 @@ import { Kysely, sql } from 'kysely';
 import { messageOf, refusal } from '../tosca/diagnostics.js';
 import { MIGRATIONS } from './migrations.js';
 import type { Tables } from './schema.js';
-import { explainStoreError, sqliteDialect, useWriteAheadLog } from './sqlite.js';
+import { DAMAGED, explainStoreError, sqliteDialect, useWriteAheadLog } from './sqlite.js';
 import { loadVault, type Vault } from './vault.js';
 
 export type Database = Kysely<Tables>;
@@ -29,6 +29,7 @@ export async function openStore(home: string): Promise<Store> {
   try {
     db = new Kysely<Tables>({ dialect: sqliteDialect(file) });
     const format = await readFormat(db, file);
+    if (format) await checkPages(db, file);
     const vault = await loadVault(join(home, 'key'), format === undefined);
     if (format) checkKey(vault, format.key_check, file);
     await useWriteAheadLog(db);
@@ -56,6 +57,16 @@ async function readFormat(db: Database, file: string): Promise<Tables['store_for
     throw refusal('store-newer', message, { file });
   }
   return format;
+}
+
+/** A larger store would take too long for every command. Its damage shows when that part is read. */
+const MOST_CHECKED_PAGES = 4096;
+
+async function checkPages(db: Database, file: string): Promise<void> {
+  const size = await sql<{ page_count: number }>`pragma page_count`.execute(db);
+  if (size.rows.some(({ page_count }) => page_count > MOST_CHECKED_PAGES)) return;
+  const { rows } = await sql<{ quick_check: string }>`pragma quick_check(1)`.execute(db);
+  if (rows[0]?.quick_check !== 'ok') throw refusal('store-damaged', DAMAGED, { file });
 }
 
 function checkKey(vault: Vault, check: Buffer, file: string): void {

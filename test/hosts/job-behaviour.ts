@@ -125,6 +125,18 @@ export function itRunsJobs(makeHost: () => Promise<{ access: HostAccess; home: s
     await expect(another().run({ ...work, resumed: true })).rejects.toMatchObject({ outcome: 'unknown' });
   });
 
+  it('starts a job only in a boot that is on record, since a restart may erase its claim', async () => {
+    const { host, at } = await setUp();
+    const saved: string[] = [];
+    const saveBoot = async (boot: string) => void saved.push(boot + textOf(at('runs')));
+    await host.run(job('echo ran >>runs', { boot: 'earlier', saveBoot }));
+    expect(saved).toEqual([host.boot()]);
+    await host.run(job('echo ran >>runs', { resumed: true, boot: host.boot(), saveBoot }));
+    const doubtful = job('echo ran >>runs', { resumed: true, boot: 'earlier', saveBoot });
+    await expect(host.run(doubtful)).rejects.toMatchObject({ outcome: 'unknown' });
+    expect([saved.length, textOf(at('runs'))]).toEqual([1, 'ran\nran\n']);
+  });
+
   it('reports the status of a script that signals its own group', async () => {
     const { host } = await setUp();
     expect(await host.run(job(`exec sh -c 'trap "exit 5" TERM; kill 0'`))).toMatchObject({ exitStatus: 5 });

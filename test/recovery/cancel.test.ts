@@ -22,7 +22,7 @@ async function hanging() {
     ...all,
     child,
     csar: trace.csar('csar', { web: {} }, { script: HANGS }),
-    async expectEndedAndResumable(state = 'cancelled') {
+    expectEndedAndResumable: async (state = 'cancelled') => {
       expect(isRunning(await child())).toBe(false);
       expect((await status()).state).toBe(state);
       expect(jobFolders(cli.home)).toEqual([]);

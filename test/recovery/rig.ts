@@ -55,7 +55,7 @@ export async function rig() {
     startDeploy: (csar: string, ...more: string[]) =>
       cli.start('deploy', csar, '--name', application, '--location', 'local', ...more),
     /** Kills the process once the step has begun, and then lets the step end. */
-    async killDuring(name: string, start: () => Started) {
+    killDuring: async (name: string, start: () => Started) => {
       trace.hold(name);
       const child = start();
       await trace.untilBegun(name);

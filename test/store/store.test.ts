@@ -15,6 +15,7 @@ function execute(file: string, statement: string) {
 const SPOILERS: [string, string, (file: string, key: string) => void][] = [
   ['newer', 'store-newer', (file) => execute(file, `update store_format set version = ${FORMAT_VERSION + 1}`)],
   ['overwritten', 'store-damaged', (file) => writeFileSync(file, randomBytes(8192))],
+  ['spoilt in the middle', 'store-damaged', (file) => writeFileSync(file, readFileSync(file).fill(7, 40_960, 45_056))],
   ['cut short', 'store-damaged', (file) => truncateSync(file, 20_000)],
   ['foreign', 'store-damaged', (file) => (rmSync(file), execute(file, 'create table notes (text)'))],
   ['under another key', 'key-wrong', (_, key) => writeFileSync(key, randomBytes(32).toString('base64'))],

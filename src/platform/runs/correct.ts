@@ -43,7 +43,7 @@ export async function correct(
 
   const apply = async (csar: OpenCsar): Promise<void> => {
     const diagnostics = new Diagnostics();
-    const release = releaseFrom(csar, correction, faulty, diagnostics);
+    const release = releaseFrom(csar, correction, faulty, diagnostics, main.target.settings.splits);
     refuseOtherShape(faulty.topology, csar.topology);
     reportVitalObstacles(csar.topology, csar.files, await platform.plugins(), diagnostics);
     const known = csar.topology.inputs.map(({ name }) => name);

@@ -101,7 +101,8 @@ export class Session {
     for (const inputs of Object.values(spec.overrides)) this.secrets.learn(inputs);
     for (const { outputs = {} } of invocations) this.secrets.learn(outputs);
     for (const { entry } of history.journal) if (isMap(entry.variables)) this.secrets.learn(entry.variables);
-    this.hosts = openHosts({ knownHosts: knownHostsIn(platform.home) });
+    const knownHosts = knownHostsIn(platform.home);
+    this.hosts = openHosts({ knownHosts });
     let locations: Promise<Locations> | undefined;
     this.#context = {
       application,
@@ -112,6 +113,7 @@ export class Session {
       hosts: this.hosts,
       plugins,
       localFolder: localFolderOf(platform, application.id),
+      knownHostsFile: knownHosts.path,
       filesOf,
       location: async (name: string) => (await (locations ??= platform.locations())).get(name),
     };
