@@ -1,7 +1,7 @@
 import { Refusal } from '../tosca/diagnostics.js';
 import { evaluate } from '../tosca/evaluate.js';
 import type { Expression } from '../tosca/expression.js';
-import type { HasFields, NodeView, RelationshipView, Scope } from '../tosca/topology.js';
+import type { HasFields, NodeTemplate, NodeView, RelationshipView, Scope } from '../tosca/topology.js';
 import { own, type Value, type Values } from '../tosca/value.js';
 import {
   exists,
@@ -17,6 +17,7 @@ import {
   required,
   stackOf,
 } from './model.js';
+import { Hosting } from './placement.js';
 
 export function outputsKey(interfaceName: string, operation: string): string {
   return `${interfaceName}/${operation}`;
@@ -39,6 +40,7 @@ export class ModelView {
   readonly #nodes: Map<string, NodeInstance[]>;
   readonly #outgoing: Map<string, RelationshipInstance[]>;
   readonly #incoming: Map<string, RelationshipInstance[]>;
+  #standIns: { node: NodeInstance; stack: NodeTemplate[] }[] | undefined;
 
   constructor(model: Model, live: Model = model) {
     this.model = model;
@@ -98,7 +100,7 @@ export class ModelView {
 
   /** The instance that belongs with `self` is on its own stack, else on that of one it is related to. */
   #nearest(name: string, self: Instance | undefined): NodeInstance[] {
-    const all = this.instances(name);
+    const all = this.#nodes.get(name) ?? this.#onPlatformInsteadOf(name);
     if (all.length < 2) return all;
     const ends = !self ? [] : isNode(self) ? [self.id] : [self.source, self.target];
     const related = self && isNode(self) ? this.#newestFirst(this.outgoing(self.id)).map(({ target }) => target) : [];
@@ -107,6 +109,16 @@ export class ModelView {
       if (found) return [found];
     }
     return all.toSorted((a, b) => this.#rank(a) - this.#rank(b));
+  }
+
+  /** On a platform a node has no hosts, and answers for them: it holds the address that they would. */
+  #onPlatformInsteadOf(host: string): NodeInstance[] {
+    if (!this.#standIns) {
+      const placed = [...this.model.nodes.values()].filter(({ onPlatform }) => onPlatform);
+      const hosting = placed.length > 0 ? new Hosting(releaseOf(this.model).topology) : undefined;
+      this.#standIns = placed.map((node) => ({ node, stack: hosting?.stackOf(nodeTemplate(this.model, node)) ?? [] }));
+    }
+    return this.#standIns.filter(({ stack }) => stack.some(({ name }) => name === host)).map(({ node }) => node);
   }
 
   /** While a node and its replacement both exist, the replacement counts once it runs. */
@@ -146,7 +158,10 @@ export class ModelView {
       ...this.#runTimeValues(node),
       template: nodeTemplate(this.model, node),
       index: node.index,
-      host: () => (node.host === undefined ? undefined : this.#node(node.host)),
+      host: () => {
+        if (node.onPlatform) return { ...this.#node(id), host: () => undefined };
+        return node.host === undefined ? undefined : this.#node(node.host);
+      },
       outgoing: () => this.#newestFirst(this.outgoing(id)).map((link) => this.#relationship(link)),
       incoming: () => this.incoming(id).map((link) => this.#relationship(link)),
     };

@@ -7,10 +7,11 @@ import { type StepPoint, Steps } from './steps.js';
 import { PHASE, Timing } from './timing.js';
 
 /**
- * The moments of a node's change, in order. `running`: its start is over. `started`: it has its state too, so
+ * The moments of a node's change, in order. `due`: whatever depends on it may begin to let go. `running`: its start is over.
+ * `started`: it has its state too, so
  * others may build on it. `ready`: it is connected and checked, so running nodes may switch over to it.
  */
-type Moment = 'down' | 'stopped' | 'erase' | 'gone' | 'begin' | 'running' | 'started' | 'ready';
+type Moment = 'due' | 'down' | 'stopped' | 'erase' | 'gone' | 'begin' | 'running' | 'started' | 'ready';
 
 /** Turns what happens to each instance into steps with the order that they need, and no more. */
 export class Order {
@@ -40,7 +41,7 @@ export class Order {
   }
 
   #phaseOf(node: NodeChange, moment: Moment): number {
-    if (moment === 'down' || moment === 'stopped') return this.#timing.stopPhase(node);
+    if (moment === 'due' || moment === 'down' || moment === 'stopped') return this.#timing.stopPhase(node);
     if (moment === 'erase' || moment === 'gone') return this.#timing.deletePhase(node);
     return moment === 'ready' ? PHASE.join : PHASE.build;
   }
@@ -73,11 +74,12 @@ export class Order {
     const at = (moment: Moment): StepPoint => this.#at(node, moment);
     const stopping = this.#stepsFor(node, this.#sequences(node).down.slice(0, -1), at('down').phase);
     steps.chainAll([this.#saveStep(node), at('down'), ...stopping, at('stopped')]);
+    steps.chain(at('due'), at('down'));
     for (const giver of node.pausesFor) {
       steps.chain(at('stopped'), this.#saveStep(giver));
       const heir = giver.replacedBy;
       // A writer goes on until the copy that takes over runs, and is back when that has the data.
-      if (heir && comesUp(heir) && this.#timing.lingers(giver)) steps.chain(this.#at(heir, 'running'), at('down'));
+      if (heir && comesUp(heir) && this.#timing.lingers(giver)) steps.chain(this.#at(heir, 'running'), at('due'));
       if (heir && stays(node)) steps.chain(this.#at(heir, 'ready'), at('begin'));
     }
     if (!node.roles.has('delete')) return;
@@ -88,7 +90,7 @@ export class Order {
     if (!this.#timing.lingers(node)) {
       if (heir?.roles.has('create')) steps.chain(at('gone'), this.#at(heir, 'begin'));
       steps.chain(at('gone'), this.#cleared(node));
-    } else if (heir) steps.chain(this.#at(heir, 'ready'), at(at('down').phase === PHASE.lateStop ? 'down' : 'erase'));
+    } else if (heir) steps.chain(this.#at(heir, 'ready'), at(at('down').phase === PHASE.lateStop ? 'due' : 'erase'));
   }
 
   #orderComing(node: NodeChange): void {
@@ -134,7 +136,12 @@ export class Order {
     const parted = steps.milestone(link, 'parted', targetPhase);
     const removeTarget = this.#linkStep(link, 'remove_target', sourcePhase);
     steps.chain(removeTarget, letGo, this.#linkStep(link, 'remove_source', targetPhase), parted);
-    if (goesDown(target)) steps.chain(parted, this.#at(target, 'down'));
+    if (goesDown(target)) {
+      steps.chain(parted, this.#at(target, 'down'));
+      // What lets go only because the target goes does so no sooner than it has to.
+      const first = goesDown(source) && isOrdering(link) ? this.#at(source, 'due') : removeTarget;
+      if (stays(source) && sourcePhase === targetPhase) steps.chain(this.#at(target, 'due'), first);
+    }
     if (switches) steps.chain(this.#joined(link), (!goesDown(source) && removeTarget) || letGo);
     if (!goesDown(source)) return;
 
@@ -175,11 +182,15 @@ export class Order {
     const reconnects = link.roles.has('remove_target') || link.roles.has('remove_source');
     if (reconnects) steps.chain(steps.milestone(link, 'parted', PHASE.stop), usable);
     if (comesUp(source) && isOrdering(link)) steps.chain(prepared, this.#at(source, 'begin'));
+    // A platform takes connection values only when its application starts.
+    else if (source.node.onPlatform && source.roles.has('start') && comesUp(target)) {
+      steps.chain(this.#at(target, 'ready'), steps.step(source, 'start', PHASE.build));
+    }
 
     const ready = target.roles.has('create') && stays(source) && this.#at(target, 'ready');
     if (ready) steps.chain(ready, usable);
     if (ready && this.#startFirst && goesDown(source) && source.pausesFor.size === 0)
-      steps.chain(ready, this.#at(source, 'down'));
+      steps.chain(ready, this.#at(source, 'due'));
 
     const connected = this.#orderConnecting(link, prepared, ready);
     steps.chain(connected, this.#joined(link));

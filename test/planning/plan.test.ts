@@ -180,6 +180,18 @@ test.each<PlanOptions>([{ strategy: 'start-first' }, { strategy: 'stop-first', s
   },
 );
 
+test('nothing lets go of a writer before the copy that takes over runs', () => {
+  const parts = {
+    db: { host: 'one', roles: HANDS_OVER, stateful: true },
+    web: { host: 'two', needs: ['db'], links: TOLD },
+    plugin: { host: 'web' },
+    front: { host: 'three', needs: ['web'], links: TOLD },
+  };
+  const result = change({ parts }, { parts, placements: { db: 'west' } }, { strategy: 'start-first' });
+  expectChain(result, 'start db[0g1]', 'remove_target front>web', 'stop web');
+  expectChain(result, 'start db[0g1]', 'stop plugin', 'stop web');
+});
+
 test('a writer that moves too is stopped before the backup', () => {
   const parts = {
     db: { host: 'one', roles: HANDS_OVER, stateful: true },

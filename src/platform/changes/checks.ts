@@ -23,10 +23,11 @@ export function checkData(
   }
   const losses = dataLosses(changes, { protects, discard: new Set(discard) });
   for (const [name, [{ replacedBy, node } = losses[0]!]] of groupBy(losses, (loss) => loss.node.name)) {
-    const handOver =
-      replacedBy && !node.lost
-        ? 'Give it backup and restore operations, so that it can hand its state over, or'
-        : 'To go ahead,';
+    let handOver = 'To go ahead,';
+    if (replacedBy?.node.onPlatform)
+      handOver = 'A platform keeps no files and runs no restore. Choose another location, or';
+    else if (replacedBy && !node.lost)
+      handOver = 'Give it backup and restore operations, so that it can hand its state over, or';
     diagnostics.error(
       'data-loss',
       `This would delete "${name}" and lose its data. ${handOver} give --discard-data ${name}.`,
