@@ -6,7 +6,8 @@ const CLEAN_UP_DELAY_MS = 1000;
 const CLEAN_UP_PATIENCE_MS = 30_000;
 /** Lets a host's next job, or its clean-up, use a connection that others are waiting to replace. */
 const LINGER_MS = 200;
-const CLEAN_UP_TRIES = 3;
+/** For opening a session and for a clean-up, if the connection drops in the middle. */
+const TRIES = 4;
 const FOLDERS_PER_REMOVAL = 200;
 /** sshd allows ten channels by default and frees them late. */
 const TRANSFERS_AT_ONCE = 4;
@@ -132,7 +133,7 @@ export class Connection {
     (await session?.catch(() => undefined))?.close();
   }
 
-  async #remove(command: string, tries = CLEAN_UP_TRIES): Promise<void> {
+  async #remove(command: string, tries = TRIES): Promise<void> {
     await this.use((session) => session.finish(command, CLEAN_UP_PATIENCE_MS)).catch((error: unknown) =>
       error instanceof ContactLost && tries > 1 ? this.#remove(command, tries - 1) : undefined,
     );
@@ -140,6 +141,18 @@ export class Connection {
 
   #noteIfIdle(): void {
     if (this.#users === 0 && this.#session) this.#places.markIdle(this);
+  }
+
+  async #greet(signal: AbortSignal, onClose: () => void, tries = TRIES): Promise<Session> {
+    const link = await this.#dial(signal);
+    try {
+      const session = await Session.open(link, this.name, onClose);
+      this.boot = session.boot;
+      return session;
+    } catch (error) {
+      if (!(error instanceof ContactLost) || tries === 1) throw error;
+      return this.#greet(signal, onClose, tries - 1);
+    }
   }
 
   #open(): Promise<Session> {
@@ -153,12 +166,7 @@ export class Connection {
     const { signal } = (this.#dialling = new AbortController());
     const opening = this.#places
       .take()
-      .then(() => this.#dial(signal))
-      .then(async (link) => {
-        const session = await Session.open(link, this.name, release);
-        this.boot = session.boot;
-        return session;
-      })
+      .then(() => this.#greet(signal, release))
       .catch((error: unknown) => {
         release();
         throw error;

@@ -168,6 +168,7 @@ describe('rollback', () => {
     expect((await rollback()).status).toBe('done');
     trace.expectRan(stepsOf(['web'], ['create', 'configure', 'delete', 'delete']));
     expect(await states()).toEqual(before);
+    await expect(rollback()).rejects.toMatchObject(refused('nothing-to-roll-back'));
   });
 
   it('of an interrupted run counts a script that finished meanwhile', async () => {

@@ -58,7 +58,7 @@ it('shows a secret nowhere: as an input, a corrected input, a property or an out
   const seen: unknown[] = [await startDeploy(csar, ...inputs(given), '--save-plan', 'saved.bpmn', '--json').finished];
   seen.push(readFileSync(join(cli.folder, 'saved.bpmn'), 'utf8'));
   trace.hold('web.create');
-  const deploying = startDeploy(csar, ...inputs(given), '--verbose', '--json');
+  const deploying = startDeploy(csar, '--input', `db_password=${given}`, '--verbose', '--json');
   await trace.untilBegun('web.create');
   seen.push(commandLines());
   trace.hold('web.create', false);

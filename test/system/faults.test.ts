@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { expect, it, onTestFinished } from 'vitest';
-import { commandLines, isRunning, lineIn } from '../hosts/jobs.js';
+import { commandLines, isRunning, job, lineIn, testHosts } from '../hosts/jobs.js';
 import { jobFolders, kill } from '../recovery/rig.js';
 import { BIN, scratchCli } from '../support/cli.js';
 import { finishDespiteKills, randomMoment, seeded } from '../support/crashes.js';
@@ -100,6 +100,18 @@ it(
   },
   IS_FULL ? 3_600_000 : undefined,
 );
+
+it('gets over a connection that drops while its session opens', async () => {
+  const [{ sshd, proxy }] = (await lab(1)).hosts;
+  for (const bytes of [1000, 2000, 3000, 5000]) {
+    proxy.dropAfter(bytes);
+    const before = proxy.connections.total;
+    const { stdout } = await testHosts()
+      .get({ ...sshd.access, port: proxy.port })
+      .run(job('echo up'));
+    expect([stdout, proxy.connections.total - before]).toEqual(['up\n', 2]);
+  }
+});
 
 it('says that a script may still run while its host is away, and ends it once the host is back', async () => {
   const { cli, hosts, trace } = await lab(1);

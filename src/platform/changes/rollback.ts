@@ -1,6 +1,7 @@
 import { exists, type Model } from '../../model/model.js';
 import { restoreModel } from '../../store/applications.js';
 import { loadRunSpec } from '../../store/runs.js';
+import { refusal } from '../../tosca/diagnostics.js';
 import type { Platform } from '../platform.js';
 import { lastRuns } from '../runs/last-run.js';
 import type { RunSpec } from '../runs/run.js';
@@ -25,6 +26,10 @@ export function rollback(platform: Platform, request: RollbackRequest): Promise<
       (again && part.target) || part.before,
       current.releases,
     );
+    if (run.status === 'done' && [...target.nodes.values()].some(({ state }) => state.endsWith('ing'))) {
+      const message = `Before "${run.title}" the application was half built, which is no state to go back to. Use update or undeploy.`;
+      throw refusal('nothing-to-roll-back', message);
+    }
     // What an unfinished run made holds no data but what was handed to it. A rollback that began was checked then.
     const protects = (id: string): boolean =>
       !again && (run.status === 'done' || exists(target.nodes.get(id)) || holdsHandedData(current, id));
