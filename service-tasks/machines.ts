@@ -37,8 +37,12 @@ export function ownAccess(view: ModelView, machine: NodeInstance): HostAccess | 
     asText(valueSoFar(login?.[part], scope)).trim() || undefined;
   const address = text('address');
   if (address === undefined) return undefined;
-  const credentials = { password: text('password'), privateKey: text('privateKey') };
-  const account = { port: Number(text('port') ?? 22), user: text('user') ?? userInfo().username };
+  const given = { password: text('password'), privateKey: text('privateKey') };
+  // Templates written for xOpera name no login, since its users export these.
+  const { OPERA_SSH_USER, OPERA_SSH_IDENTITY_FILE } = process.env;
+  const credentials =
+    given.password || given.privateKey ? given : { privateKeyFile: OPERA_SSH_IDENTITY_FILE || undefined };
+  const account = { port: Number(text('port') ?? 22), user: text('user') || OPERA_SSH_USER || userInfo().username };
   return { transport: 'ssh', address, ...account, ...credentials };
 }
 

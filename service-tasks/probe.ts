@@ -5,6 +5,7 @@ import { type NodeInstance, nodeTemplate } from '../src/model/model.js';
 import { messageOf } from '../src/tosca/diagnostics.js';
 import { asText, own } from '../src/tosca/value.js';
 import type { Attempt } from './attempt.js';
+import { askLocation } from './location-steps.js';
 import { chore } from './machines.js';
 import { machineOf } from './placing.js';
 import { reach } from './reach.js';
@@ -14,10 +15,9 @@ const CONNECT_MS = 5000;
 /** The check of a node that has no script for it: a machine has to run a command, an endpoint has to accept. */
 export async function probe(attempt: Attempt, node: NodeInstance): Promise<void> {
   const { context, subject, signal } = attempt;
-  // Its platform has been asked. A router accepts connections whether or not anything runs behind it.
-  if (node.onPlatform) return;
   const machine = machineOf(context.working, node);
   if (machine === node) {
+    if (node.location !== undefined) await askLocation(attempt, node, node.location);
     await chore((await reach(attempt, machine)).host, 'true', signal);
     return;
   }

@@ -61,7 +61,7 @@ export interface Location {
   obtain(tenant: Tenant): Promise<Allocation>;
   start?(tenant: Tenant, allocation: Allocation): Promise<void>;
   stop?(tenant: Tenant, allocation: Allocation): Promise<void>;
-  /** For a platform: rejects unless the tenant's application runs. */
+  /** Rejects if the place is gone (with the code `unreachable`), or if a platform's application does not run. */
   probe?(tenant: Tenant, allocation: Allocation): Promise<void>;
   /** `allocation` is absent if `obtain` never returned: whatever it made under the token has to go. */
   release(tenant: Tenant, allocation?: Allocation): Promise<void>;

@@ -1,10 +1,14 @@
+import { existsSync } from 'node:fs';
 import { chmod, mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { OperationError } from '../hosts/operation-error.js';
 import type { Driver, Tenant } from './driver.js';
 import { finding } from './finding.js';
 import { Settings } from './settings.js';
 
 const LOOPBACK = '127.0.0.1';
+/** Any script makes a missing home again, so the folder alone does not show that it is the same host. */
+const MARKER = '.topoplan/obtained';
 
 /** Each host is a folder on this machine. */
 export const localDriver: Driver = {
@@ -30,11 +34,15 @@ export const localDriver: Driver = {
       ],
       async obtain(tenant) {
         const home = folderOf(tenant);
-        await mkdir(home, { recursive: true, mode: 0o700 });
+        await mkdir(join(home, MARKER), { recursive: true, mode: 0o700 });
         return {
           access: { transport: 'local', home },
           attributes: { public_address: LOOPBACK, private_address: LOOPBACK },
         };
+      },
+      async probe(tenant) {
+        const home = folderOf(tenant);
+        if (!existsSync(join(home, MARKER))) throw new OperationError('unreachable', `The folder ${home} was removed.`);
       },
       async release(tenant) {
         const home = folderOf(tenant);

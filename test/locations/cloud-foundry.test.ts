@@ -84,6 +84,9 @@ describe('an application', () => {
     expect((await fetch(url)).status).toBe(200);
     expect(allocation.attributes).toMatchObject({ url, endpoint: url, public_address: address, port, Port: port });
     expect(allocation.attributes).toMatchObject({ 'api.ip_address': address, 'api.port': port, 'api.secure': false });
+
+    cf.all('routes')[0].destinations.pop();
+    await expect(locationWith().probe(tenantWith(), allocation)).rejects.toThrow(`The router does not serve ${url}`);
   });
 
   it('has an HTTPS route by default', async () => {
@@ -150,7 +153,7 @@ describe('an application', () => {
 describe('the login', () => {
   it('is renewed whenever it expires, once for all that wait', async () => {
     const location = locationWith();
-    cf.intercept = (call) => void (call.startsWith('POST /v3/builds') && cf.uaa.accessTokens.clear());
+    cf.intercept = (call) => (call === 'POST /v3/builds' ? cf.uaa.accessTokens.clear() : undefined);
     await location.obtain(tenantWith());
     cf.intercept = () => undefined;
     cf.uaa.accessTokens.clear();

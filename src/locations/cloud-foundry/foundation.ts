@@ -2,10 +2,11 @@ import { OperationError } from '../../hosts/operation-error.js';
 import { suggestion } from '../../tosca/diagnostics.js';
 import type { Allocation, Finding, Tenant } from '../driver.js';
 import { finding } from '../finding.js';
+import { waitFor } from '../wait-for.js';
 import { Api, Login } from './api.js';
 import { Application, environmentOf } from './application.js';
 import type { FoundationSettings } from './driver.js';
-import { awaitRouter, type Route, routeAttributes, urlOf } from './route.js';
+import { isRouted, type Route, routeAttributes, urlOf } from './route.js';
 
 /** Marks all that is made for a tenant, so that it is found again whatever became of the run. */
 const TOKEN_LABEL = 'topoplan-token';
@@ -72,15 +73,21 @@ export class Foundation {
   async start(tenant: Tenant, allocation: Allocation): Promise<void> {
     await this.#application(tenant, allocation).start();
     const { httpRoute } = allocation.handle as Handle;
-    if (httpRoute) await awaitRouter(httpRoute, tenant);
+    // The router learns of an instance a moment after it runs. Dependents that switched sooner would lose requests.
+    await waitFor(`the router to serve ${httpRoute}`, { minutes: 2, signal: tenant.signal }, () =>
+      isRouted(httpRoute, tenant),
+    );
   }
 
   stop(tenant: Tenant, allocation: Allocation): Promise<void> {
     return this.#application(tenant, allocation).stop();
   }
 
-  probe(tenant: Tenant, allocation: Allocation): Promise<void> {
-    return this.#application(tenant, allocation).probe();
+  async probe(tenant: Tenant, allocation: Allocation): Promise<void> {
+    await this.#application(tenant, allocation).probe();
+    const { httpRoute } = allocation.handle as Handle;
+    if (!(await isRouted(httpRoute, tenant)))
+      throw new OperationError('unhealthy', `The router does not serve ${httpRoute}.`);
   }
 
   /** A route outlives its application, so both are deleted. */

@@ -1,7 +1,6 @@
 import type { NodeTemplate } from '../../tosca/topology.js';
 import type { Values } from '../../tosca/value.js';
 import type { Tenant } from '../driver.js';
-import { waitFor } from '../wait-for.js';
 import { send } from './api.js';
 import type { FoundationSettings } from './driver.js';
 
@@ -38,16 +37,14 @@ export function routeAttributes(url: URL, { attributes, properties, capabilities
   return values;
 }
 
-/** The router learns of an instance a moment after it runs. Dependents that switched sooner would lose requests. */
-export async function awaitRouter(url: string, tenant: Tenant): Promise<void> {
+/** Whether the router has something to pass requests on to. If it cannot be asked from here, it is trusted. */
+export async function isRouted(url: string | null, tenant: Tenant): Promise<boolean> {
+  if (url === null) return true;
   const { signal } = tenant;
-  await waitFor(`the router to serve ${url}`, { minutes: 2, signal }, async () => {
-    const options = { method: 'HEAD', signal, retry: { limit: 0 }, timeout: { request: 10_000 } } as const;
-    const response = await send(url, options).catch((error: Error) => {
-      signal.throwIfAborted();
-      // An internal domain is only reachable from within the foundation.
-      tenant.log(`The route was not tried. ${error.message}\n`);
-    });
-    return response?.headers['x-cf-routererror'] === undefined;
+  const options = { method: 'HEAD', signal, retry: { limit: 0 }, timeout: { request: 10_000 } } as const;
+  const response = await send(url, options).catch((error: Error) => {
+    signal.throwIfAborted();
+    tenant.log(`The route was not tried. ${error.message}\n`);
   });
+  return response?.headers['x-cf-routererror'] === undefined;
 }

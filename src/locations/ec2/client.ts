@@ -12,6 +12,8 @@ export function clientFor(settings: Ec2Settings): EC2Client {
 }
 
 function newClient({ region, profile, endpoint }: Ec2Settings): EC2Client {
+  // It is about future releases of the SDK, which users of a bundled one can do nothing about.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const requestHandler = { connectionTimeout: 10_000, socketTimeout: 60_000 };
   const client = new EC2Client({ region, profile, endpoint, requestHandler, retryMode: 'adaptive', maxAttempts: 6 });
   client.middlewareStack.add(

@@ -37,7 +37,7 @@ export async function startCloudFoundry() {
     if (url.pathname === '/uaa/oauth/token') return uaa.grant(headers.authorization, content);
     if (!uaa.accepts(headers.authorization)) throw new ApiError(401, 1000, 'CF-InvalidAuthToken', 'Invalid Auth Token');
     const answered = await controller.answer(method, url, content);
-    return (await foundation.intercept(`${method} ${url.pathname}`)) ?? answered;
+    return foundation.intercept(`${method} ${url.pathname}`) ?? answered;
   }
 
   const server = createServer((request, response) => {
