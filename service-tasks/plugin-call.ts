@@ -1,4 +1,4 @@
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import type { HostFile } from '../src/hosts/host.js';
 import { OperationError } from '../src/hosts/operation-error.js';
 import { type NodeInstance, nodeTemplate, releaseOf } from '../src/model/model.js';
@@ -66,8 +66,7 @@ export async function callPlugin(attempt: Attempt): Promise<InvocationResult> {
     deploymentArtifacts: nodeTemplate(view.model, actorOf(view.model, defined, operation)).artifacts,
     attachments: [...attachments, ...(state?.attachments ?? [])],
     target() {
-      const knownHostsFile = join(context.localFolder, '..', '..', 'known_hosts');
-      if (target) return { ...target, isOrchestrator: !machine, knownHostsFile };
+      if (target) return { ...target, isOrchestrator: !machine, knownHostsFile: context.knownHostsFile };
       throw new OperationError('no-host', `The plugin "${choice.plugin.name}" is given no host.`);
     },
     orchestrator() {
