@@ -187,7 +187,7 @@ export class JobRun {
     }
     return new OperationError(
       'outcome-unknown',
-      `The script was sent to ${this.#site.connection.name}, but is gone and left no exit status. The host may have restarted.`,
+      `The script was sent to ${this.#site.connection.name}, but is gone and left no exit status. The host may have restarted, or its disk was full.`,
       { outcome: 'unknown' },
     );
   }
