@@ -10,6 +10,8 @@ import {
 } from '../src/model/model.js';
 import type { Operation } from '../src/tosca/topology.js';
 import type { Choice } from './choose-implementation.js';
+import type { Course } from './course.js';
+import type { RunContext } from './run-context.js';
 
 /** The node on whose host an operation runs. */
 export function actorOf(model: Model, instance: Instance, operation: Operation): NodeInstance {
@@ -48,4 +50,14 @@ export function placingOf(model: Model, actor: NodeInstance, { plugin, implement
   const machine = implementation.runsOn === 'orchestrator' ? undefined : machineOf(model, actor);
   if (plugin.runsOn === 'service') return { local: false };
   return { machine, local: plugin.runsOn === 'orchestrator' || !machine };
+}
+
+/** The user's word: `--allow-local`, or a location on this machine for that node. */
+export async function allowsLocal(
+  context: Pick<RunContext, 'location'>,
+  { target }: Course,
+  { location }: NodeInstance,
+): Promise<boolean> {
+  if (target.settings.allowLocal) return true;
+  return location !== undefined && (await context.location(location)).local === true;
 }

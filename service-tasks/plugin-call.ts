@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { HostFile } from '../src/hosts/host.js';
 import { OperationError } from '../src/hosts/operation-error.js';
-import { type NodeInstance, nodeTemplate, releaseOf } from '../src/model/model.js';
+import { nodeTemplate, releaseOf } from '../src/model/model.js';
 import { evaluate } from '../src/tosca/evaluate.js';
 import { filesAt } from '../src/tosca/files.js';
 import type { Scope } from '../src/tosca/topology.js';
@@ -12,7 +12,7 @@ import { artifactName, type Choice, chooseImplementation } from './choose-implem
 import { withScript } from './course.js';
 import { ALLOW_LOCAL, chore, describeAccess, folderOn } from './machines.js';
 import { inputsFor } from './parameters.js';
-import { actorOf, placingOf } from './placing.js';
+import { actorOf, allowsLocal, placingOf } from './placing.js';
 import type { Invocation, InvocationResult, ReleaseFiles } from './plugin.js';
 import { installArtifacts } from './plugins/tools/install-artifacts.js';
 import { orchestratorAccess, type Reach, reach, tracked } from './reach.js';
@@ -30,7 +30,10 @@ export async function callPlugin(attempt: Attempt): Promise<InvocationResult> {
 
   const actor = actorOf(context.working, instance, operation);
   const { machine, local } = placingOf(context.working, actor, choice);
-  if (local) await requireLocalPermission(attempt, actor);
+  const mayUseLocal = await allowsLocal(context, attempt.course, actor);
+  if (local && !mayUseLocal) {
+    throw new OperationError('local-not-allowed', `"${operation.name}" would run on this machine. ${ALLOW_LOCAL}`);
+  }
   const target = choice.plugin.runsOn === 'service' ? undefined : await reach(attempt, machine);
   const folder = posix.join(folderOn(machine), release.id);
   const home = homeOf(target, signal);
@@ -73,6 +76,7 @@ export async function callPlugin(attempt: Attempt): Promise<InvocationResult> {
       if (local) return tracked(attempt, orchestratorAccess(attempt)).host;
       throw new OperationError('no-host', `The plugin "${choice.plugin.name}" does not run on the orchestrator.`);
     },
+    mayUseLocal,
     checkpoint: record.checkpoint,
     async saveCheckpoint(value) {
       record.checkpoint = value;
@@ -86,15 +90,6 @@ export async function callPlugin(attempt: Attempt): Promise<InvocationResult> {
   const result = await choice.plugin.invoke(invocation);
   await state?.finish();
   return result;
-}
-
-async function requireLocalPermission({ context, course, subject }: Attempt, actor: NodeInstance): Promise<void> {
-  if (course.target.settings.allowLocal) return;
-  if (actor.location !== undefined && (await context.location(actor.location)).local) return;
-  throw new OperationError(
-    'local-not-allowed',
-    `"${subject.operation.name}" would run on this machine. ${ALLOW_LOCAL}`,
-  );
 }
 
 /** Asks the host only if a path is needed, and then once. */

@@ -43,6 +43,8 @@ export interface Invocation {
   target(): Target;
   /** The orchestrator's own machine. Only for plugins that declare `runsOn: 'orchestrator'`. */
   orchestrator(): Host;
+  /** The user lets this application use the orchestrator's own machine. Otherwise nothing on it may be called. */
+  mayUseLocal: boolean;
   /** What this attempt last saved, in this process or an earlier one. */
   checkpoint: Value | undefined;
   /** Resolves once the value is stored. */

@@ -9,7 +9,7 @@ import { own } from '../src/tosca/value.js';
 import { artifactName, chooseImplementation } from './choose-implementation.js';
 import type { Course, Subject } from './course.js';
 import { ALLOW_LOCAL, isThisMachine, ownAccess } from './machines.js';
-import { actorOf, isServedByLocation, placingOf } from './placing.js';
+import { actorOf, allowsLocal, isServedByLocation, placingOf } from './placing.js';
 import type { Plugin } from './plugin.js';
 
 export interface PreflightContext {
@@ -42,8 +42,7 @@ export async function preflight(
     return '';
   }
   const actor = actorOf(course.working, instance, operation);
-  const inLocalLocation = actor.location !== undefined && (await context.location(actor.location)).local;
-  if (placingOf(course.working, actor, choice).local && !course.target.settings.allowLocal && !inLocalLocation) {
+  if (placingOf(course.working, actor, choice).local && !(await allowsLocal(context, course, actor))) {
     diagnostics.error(
       'local-not-allowed',
       `${name} would run the CSAR's code on this machine. ${ALLOW_LOCAL}`,

@@ -29,6 +29,7 @@ export {
 export { type Validation, validate } from './platform/reading/validate.js';
 export type { RunHandle, RunOptions } from './platform/runs/drive.js';
 export type { Run, RunEvent } from './platform/runs/run.js';
+export { type SplitDefinition, type Splitting, splitCsar } from './platform/split/split-csar.js';
 export * from './platform/use-cases.js';
 export { type Diagnostic, Refusal } from './tosca/diagnostics.js';
 export type { Artifact, Topology } from './tosca/topology.js';

@@ -84,6 +84,15 @@ test("a script task runs on its node's host, and a data object writes the model"
   expect(nodes.find(({ node }) => node === 'web').attributes.note).toBe('db in vm-db');
 });
 
+test('a Python script task may be indented with the XML around it', async () => {
+  const { cli } = await deployed();
+  const script = '<script>\n    for word in ["a", "b"]:\n      print(word)\n    print("c")\n  </script>';
+  const task = element('scriptTask', 't', { name: 'db', scriptFormat: 'python' }, script);
+  cli.write('python.bpmn', drawing(start(), task, end(), path('start', 't', 'end')));
+  await cli.run('run', 'app', 'python.bpmn');
+  expect((await cli.json('logs', 'app')).invocations).toMatchObject([{ log: 'a\nb\nc\n' }]);
+});
+
 test('a topology task scales, and later tasks see the new instances one by one', async () => {
   const { cli, app } = await deployed();
   const scale = box('more', 'Topology.scale', extensions(input('node', 'web'), input('count', '3')));

@@ -71,7 +71,7 @@ test('deploys a WAR once for several processes, and calls it by SOAP and REST', 
   const war = await zipWith(SERVICES);
   const addressFrom = async (properties) => {
     const cli = user(war, properties);
-    await cli.run('deploy', 'app', '--name', 'app');
+    await cli.run('deploy', 'app', '--name', 'app', '--allow-local');
     return (await cli.json('outputs', 'app')).address;
   };
   expect(await Promise.all([SOAP, REST, SOAP].map(addressFrom))).toEqual(['web.soap', 'web.rest', 'web.soap']);
@@ -85,8 +85,10 @@ test('deploys a WAR once for several processes, and calls it by SOAP and REST', 
 
 test('names the cause if the login is wrong, or the WAR does not start', { timeout: 60_000 }, async () => {
   const war = await zipWith({ 'WEB-INF/web.xml': '<web-app' });
-  const { stderr } = await user(war, SOAP, 'mistaken').exits(1, 'deploy', 'app');
+  const { stderr } = await user(war, SOAP, 'mistaken').exits(1, 'deploy', 'app', '--allow-local');
   expect(stderr).toMatch(/answered 401.*manager-script/s);
   expect(stderr).not.toContain('mistaken');
-  expect((await user(war, SOAP).exits(1, 'deploy', 'app')).stderr).toContain('Tomcat cannot run provider.war');
+  expect((await user(war, SOAP).exits(1, 'deploy', 'app', '--allow-local')).stderr).toContain(
+    'Tomcat cannot run provider.war',
+  );
 });

@@ -1,9 +1,13 @@
+import { lookup } from 'node:dns/promises';
 import http, { type IncomingHttpHeaders } from 'node:http';
 import https from 'node:https';
+import type { LookupFunction } from 'node:net';
 import type { Readable } from 'node:stream';
 import got, { type Method } from 'got';
 import { OperationError } from '../../../src/hosts/operation-error.js';
 import { messageOf } from '../../../src/tosca/diagnostics.js';
+import { ALLOW_LOCAL, isThisMachine } from '../../machines.js';
+import type { Invocation } from '../../plugin.js';
 import { shown } from './address.js';
 
 const MAX_BODY_MB = 8;
@@ -34,12 +38,17 @@ export function basic(user: string, password: string): string {
 }
 
 /** One request and its answer, with no retry and no redirect. The code `unreachable` means that nothing was sent. */
-export async function exchange({ method, url, headers, body }: Request, signal: AbortSignal): Promise<Reply> {
+export async function exchange(
+  { method, url, headers, body }: Request,
+  { signal, invocation }: { signal: AbortSignal; invocation: Pick<Invocation, 'mayUseLocal'> },
+): Promise<Reply> {
+  const dnsLookup = invocation.mayUseLocal ? undefined : await remoteLookup(url);
   const stream = got.stream(url, {
     method: method as Method,
     headers: { 'user-agent': 'topoplan', ...headers },
     body: /^(GET|HEAD)$/.test(method) ? undefined : (body ?? ''),
     agent,
+    dnsLookup,
     signal,
     followRedirect: false,
     throwHttpErrors: false,
@@ -61,6 +70,22 @@ export async function exchange({ method, url, headers, body }: Request, signal: 
     // Until then got listens to the signal, and would throw when it aborts.
     stream.destroy();
   }
+}
+
+/**
+ * A service on this machine, such as a container engine, could run a CSAR's code here. The addresses that were
+ * checked are the ones that are used, so a name cannot change its answer in between.
+ */
+async function remoteLookup(url: URL): Promise<LookupFunction> {
+  const addresses = await lookup(url.hostname.replace(/^\[|\]$/g, ''), { all: true }).catch((error: unknown) => {
+    throw new OperationError('unreachable', `Cannot reach ${shown(url)}: ${messageOf(error)}.`);
+  });
+  for (const { address } of addresses) {
+    if (!(await isThisMachine(address))) continue;
+    throw new OperationError('local-not-allowed', `${shown(url)} is a service on this very machine. ${ALLOW_LOCAL}`);
+  }
+  return (_name, { all }, answer) =>
+    all ? answer(null, addresses) : answer(null, addresses[0]!.address, addresses[0]!.family);
 }
 
 export async function readBody(

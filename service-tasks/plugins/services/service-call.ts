@@ -18,6 +18,7 @@ const QUOTED_CHARACTERS = 500;
 
 /** The service has said that the work did not succeed. */
 const VERDICTS = new Set(['service-error', 'service-fault', 'job-failed']);
+const NOT_SENT = new Set(['unreachable', 'local-not-allowed']);
 /** A later try may get further. */
 const PASSING = new Set(['unreachable', 'connection-lost', 'service-busy', 'timeout']);
 
@@ -121,7 +122,7 @@ export class ServiceCall {
     for (let { url } = first, hops = 0, seeOther = false; ; hops++) {
       this.signal.throwIfAborted();
       const own = url.origin === this.#trusted?.origin ? this.#trusted.headers : {};
-      const reply = await exchange({ ...first, url, headers: { ...first.headers, ...own } }, this.signal);
+      const reply = await exchange({ ...first, url, headers: { ...first.headers, ...own } }, this);
       const { location } = reply.headers;
       const follows = (reads ? [301, 302, 303, 307, 308] : [307, 308]).includes(reply.status);
       const next = follows && location && hops < MAX_REDIRECTS ? httpUrl(location, 'The redirect', url) : undefined;
@@ -144,7 +145,7 @@ export class ServiceCall {
       this.signal.throwIfAborted();
       const delay = repeatable ? RESEND_DELAYS[tries] : undefined;
       const reply = await this.send(keyed).catch((error: unknown) => {
-        this.arrived ||= !(error instanceof OperationError && error.code === 'unreachable');
+        this.arrived ||= !(error instanceof OperationError && NOT_SENT.has(error.code));
         if (!this.arrived || !isPassing(error) || delay === undefined) throw error;
         this.log(error.message);
       });

@@ -59,7 +59,7 @@ async function manager(
   const headers = { authorization: basic(tomcat.user, tomcat.password), 'accept-language': 'en' };
   const body = upload?.files.stream(upload.path);
   try {
-    const reply = await exchange({ method: body ? 'PUT' : 'GET', url, headers, body }, call.signal);
+    const reply = await exchange({ method: body ? 'PUT' : 'GET', url, headers, body }, call);
     if (reply.status === 200) return reply.body;
     const remedy = 'Check "tomcat" in config.yaml: the manager has to be installed, and the user needs manager-script.';
     throw new OperationError('war-not-deployed', `The manager at ${url.origin} answered ${reply.status}. ${remedy}`);

@@ -43,13 +43,20 @@ export function bindScript(task: BpmnElement, links: ModelLink[], context: Bindi
   const places = named === undefined ? placesInLabel(labelOf(task)) : [named];
   for (const { target, instance } of places.map(splitInstance)) {
     const node = nodeNamed(target, context.catalog)?.name;
-    if (node) return { kind: 'script', node, language, source, ...(instance && { instance: { value: instance } }) };
+    if (node)
+      return {
+        kind: 'script',
+        node,
+        language,
+        source: dedented(task),
+        ...(instance && { instance: { value: instance } }),
+      };
   }
   if (named !== undefined) {
     return refuse('unknown-node', `has nowhere to run. ${context.catalog.unknownNode(splitInstance(named).target)}`);
   }
   const node = nodeOfDataObjects(links);
-  if (node !== undefined) return { kind: 'script', node, language, source };
+  if (node !== undefined) return { kind: 'script', node, language, source: dedented(task) };
   return refuse('unbound-task', 'names no single node to run on. End its label with the node, or set tosca:node.');
 }
 
@@ -65,4 +72,15 @@ function nodeOfDataObjects(links: ModelLink[]): string | undefined {
   const whole = links.filter(({ attribute }) => attribute === undefined);
   const [node, other] = new Set((whole.length > 0 ? whole : links).map((link) => link.node));
   return other === undefined ? node : undefined;
+}
+
+/** Without the indentation that it shares with the XML around it, which Python and here-documents would mind. */
+function dedented(task: BpmnElement): string {
+  const lines = String(task.script)
+    .replace(/^\s*\n/, '')
+    .trimEnd()
+    .split('\n');
+  const indents = lines.filter((line) => line.trim() !== '').map((line) => line.length - line.trimStart().length);
+  const shared = indents.reduce((least, indent) => Math.min(least, indent));
+  return lines.map((line) => line.slice(shared)).join('\n');
 }

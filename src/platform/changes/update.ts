@@ -14,7 +14,7 @@ import { type PlacementRequest, targetFor, withPlacements } from './targets.js';
 export interface UpdateRequest extends ChangeRequest, PlacementRequest {
   application: string;
   /** Left out, only inputs change. */
-  csar?: string;
+  csar?: string | OpenCsar;
 }
 
 /** Plans the way to another CSAR or other inputs, touching only what differs. */

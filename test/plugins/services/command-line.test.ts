@@ -17,13 +17,26 @@ ${service(node('vm', 'my:Thing', { Name: 'get_input: Name', Size: 2, VMIP: '' })
 }
 
 async function killDeployment(cli, csar, when, ...options) {
-  const deploying = cli.start('deploy', csar, '--name', 'app', ...options);
+  const deploying = cli.start('deploy', csar, '--name', 'app', '--allow-local', ...options);
   await vi.waitUntil(when, { timeout: 20_000 });
   deploying.kill('SIGKILL');
   await deploying.finished;
 }
 
 describe('REST', { timeout: 60_000 }, () => {
+  test.each(['127.0.0.1', 'localhost'])(
+    'a service at %s is called only with the permission for this machine',
+    async (host) => {
+      const cli = scratchCli();
+      const provider = await serve(() => [200, {}]);
+      const csar = cli.write('app.yaml', rest({ url: provider.url.replace('127.0.0.1', host) }));
+      expect((await cli.exits(1, 'deploy', csar)).stderr).toContain('--allow-local');
+      expect(provider.requests).toEqual([]);
+      await cli.run('resume', 'app', '--allow-local');
+      expect(provider.requests).toHaveLength(1);
+    },
+  );
+
   test('from XML keeps a typed input as text, and the token out of what is shown', async () => {
     const cli = scratchCli();
     const provider = await serve(({ headers }, count) =>
@@ -37,7 +50,7 @@ describe('REST', { timeout: 60_000 }, () => {
     };
     const csar = cli.write('app.tosca', xmlCsar('Rest', values));
     const name = '"{{Size}}" {{{{ {{{x}}';
-    const { stderr } = await cli.exits(1, 'deploy', csar, '--name', 'app', '--input', `Name=${name}`);
+    const { stderr } = await cli.exits(1, 'deploy', csar, '--name', 'app', '--allow-local', '--input', `Name=${name}`);
     expect(stderr).toContain('answered 500: Bearer ********');
     await cli.run('resume', 'app');
     expect(JSON.parse(provider.requests[1].body)).toEqual({ name, again: name, size: 2 });
@@ -69,7 +82,14 @@ describe('REST', { timeout: 60_000 }, () => {
   test('cancelled during a POST is not repeated by resume', async () => {
     const cli = scratchCli();
     const provider = await serve(() => 'hang');
-    const deploying = cli.exits(1, 'deploy', cli.write('app.yaml', rest({ url: provider.url })), '--name', 'app');
+    const deploying = cli.exits(
+      1,
+      'deploy',
+      cli.write('app.yaml', rest({ url: provider.url })),
+      '--name',
+      'app',
+      '--allow-local',
+    );
     await vi.waitUntil(() => provider.requests.length, { timeout: 20_000 });
     await cli.run('cancel', 'app');
     await deploying;
@@ -96,7 +116,7 @@ describe('SOAP', { timeout: 60_000 }, () => {
     cli.write('app/provider.wsdl', wsdl({ address: provider.url }));
     const artifact = { type: 'topoplan.artifacts.Soap', file: 'provider.wsdl', properties: { operation: 'createVM' } };
     cli.write('app/service.yaml', yamlCsar(artifact));
-    expect((await cli.run('deploy', 'app', '--name', 'app')).stderr).not.toMatch(/warning/i);
+    expect((await cli.run('deploy', 'app', '--name', 'app', '--allow-local')).stderr).not.toMatch(/warning/i);
     expect(await cli.json('outputs', 'app')).toEqual({ address: '10.0.0.7' });
   });
 

@@ -54,6 +54,7 @@ export async function call(kind, properties, options = {}) {
       context: { TOPOPLAN_NODE: 'vm' },
       csar,
       checkpoint: options.checkpoint,
+      mayUseLocal: true,
       saveCheckpoint: async (value) => void (state.checkpoint = value),
       log: (line) => (state.log += line),
       signal: options.signal ?? new AbortController().signal,
