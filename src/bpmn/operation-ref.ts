@@ -12,7 +12,10 @@ const IN_OPERATION = escaper('/');
 const escape = (name: string, ambiguous: RegExp) => name.replace(ambiguous, encodeURIComponent);
 
 function unescape(text: string): string {
-  return text.trim().replace(/(?:%[0-9a-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
+  // Without Buffer, since the console runs this too.
+  const bytesOf = (run: string): Uint8Array =>
+    Uint8Array.from(run.slice(1).split('%'), (hex) => Number.parseInt(hex, 16));
+  return text.trim().replace(/(?:%[0-9a-f]{2})+/gi, (run) => new TextDecoder().decode(bytesOf(run)));
 }
 
 /** `tosca:Node[instance]/Interface/operation`. The interface keeps its slashes. */
