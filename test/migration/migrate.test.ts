@@ -1,7 +1,9 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { editPlan } from '../../src/bpmn/builder/edit-plan.js';
+import { listen } from '../support/cloud-foundry/cell.js';
 import { AS_DEPLOYED, deployedNotebook } from './notebook.js';
 
 const MOVE_DB = ['migrate', 'app', 'db=west', '--yes'];
@@ -84,6 +86,37 @@ test.each(['db.backup@east', 'db.restore@west', 'db.stop@east'])('killed during 
   expect(records()).toEqual(['first']);
   expect(journal()).toEqual([...new Set(journal())]);
   expect(journal()).toContain('db.delete@east');
+});
+
+test('killed once the state is stored and its file is removed, it resumes with that state', async () => {
+  const { cli, reached, journal, records } = await deployedNotebook();
+  const { PATH } = cli.env;
+  const slowRm = `#!/bin/sh
+PATH='${PATH}' rm "$@"
+case $* in */state/*) echo removed >>'${cli.folder}/journal'; while [ -e "$0" ]; do sleep 0.02; done ;; esac`;
+  const shim = cli.write('bin/rm', slowRm);
+  chmodSync(shim, 0o755);
+  cli.env.PATH = `${cli.folder}/bin:${PATH}`;
+  const migration = cli.start(...MOVE_DB);
+  await reached('removed');
+  migration.kill('SIGKILL');
+  await migration.finished;
+  rmSync(shim);
+
+  await cli.run('resume', 'app');
+  expect(records()).toEqual(['first']);
+  expect(journal()).toEqual([...new Set(journal())]);
+});
+
+test('a backup by a service cannot carry the state, so the old copy stays', async () => {
+  const service = createServer((_request, response) => response.end('{}'));
+  onTestFinished(() => service.close().closeAllConnections());
+  const properties = { url: `http://127.0.0.1:${await listen(service)}` };
+  const backup = { implementation: { primary: { type: 'topoplan.artifacts.Rest', properties } } };
+  const { cli, records } = await deployedNotebook({ backup });
+  await cli.run('invoke', 'app', 'db', 'backup');
+  expect((await cli.exits(1, ...MOVE_DB)).stderr).toContain('calls a service');
+  expect(records()).toContain('first');
 });
 
 test('if the restore fails, the old copy keeps its data and rollback removes the new one', async () => {

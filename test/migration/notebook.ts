@@ -19,10 +19,10 @@ esac
 `;
 
 /** `web` writes to `db`, which shares its machine with `cache`. `queue` holds data that it cannot hand over. */
-function topology(folder: string) {
+function topology(folder: string, overrides: object) {
   const operations = (...names: string[]) => ({
     inputs: { FOLDER: folder },
-    operations: Object.fromEntries(names.map((name) => [name, 'step.sh'])),
+    operations: Object.fromEntries(names.map((name) => [name, overrides[name] ?? 'step.sh'])),
   });
   const Standard = operations('create', 'start', 'stop', 'delete');
   const type = 'tosca.nodes.SoftwareComponent';
@@ -45,12 +45,12 @@ function topology(folder: string) {
 }
 
 /** A small application, deployed as `app` in `east` with one record, and an empty journal. */
-export async function deployedNotebook() {
+export async function deployedNotebook(operations = {}) {
   const cli = scratchCli();
   const paas = { driver: 'cloudfoundry', api: 'http://127.0.0.1:1', org: 'o', space: 's', cfHome: cli.folder };
   cli.locations({ east: { driver: 'local' }, west: { driver: 'local' }, paas });
   cli.write('csar/step.sh', SCRIPT);
-  cli.write('csar/service.yaml', topology(cli.folder));
+  cli.write('csar/service.yaml', topology(cli.folder, operations));
   await cli.run('deploy', 'csar', '--name', 'app', '--location', 'east');
 
   const hosts = () => readdirSync(join(cli.home, 'hosts')).map((name) => join(cli.home, 'hosts', name));
@@ -70,12 +70,12 @@ export async function deployedNotebook() {
     setRecords: (text: string) => cli.write(recordFiles()[0], text),
     reached: (step: string) => expect.poll(journal, { timeout: 30_000 }).toContain(step),
     /** Returns a function that ends it. */
-    arrange(what: 'hold' | 'fail' | 'idle', step: string) {
+    arrange: (what: 'hold' | 'fail' | 'idle', step: string) => {
       const file = cli.write(`control/${what} ${step}`, '');
       return () => rmSync(file);
     },
     /** Each instance as `node@location`, if it runs. */
-    async running(): Promise<string[]> {
+    running: async (): Promise<string[]> => {
       const { nodes } = await cli.json('status', 'app');
       return nodes
         .flatMap(({ node, location, state }) => (state === 'started' ? `${node}@${location}` : []))

@@ -1,7 +1,8 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { daemonsIn, expectDashboard, inPackage } from '../examples/examples.js';
+import { daemonsIn, expectDashboard, inPackage, post } from '../examples/examples.js';
 import { folderWith } from '../support/csar-files.js';
 import { trafficDuring } from '../support/traffic.js';
 import { deployedSoftcare, expectAcknowledgedPosts, expectNoneFailed } from './softcare.js';
@@ -67,4 +68,22 @@ test('a push that is killed resumes with the same application, and heal restarts
   await expectDashboard(url);
   await cli.run('undeploy', 'app', '--yes');
   expect([...cf.all('apps'), ...cf.all('routes')]).toEqual([]);
+});
+
+test('the dashboard lets go of a forum only when its calls there are over', async () => {
+  const { cli, url } = await deployedSoftcare();
+  const host = readdirSync(join(cli.home, 'hosts')).find((name) => name.includes('dashboard'));
+  const countIn = (folder) => () =>
+    readdirSync(join(cli.home, 'hosts', host, 'softcare/app/dashboard_0', folder)).length;
+  const forum = daemonsIn(cli.home).forum_0;
+  process.kill(forum, 'SIGSTOP');
+  const posting = post(url, 'under way');
+  await expect.poll(countIn('calls'), { timeout: 10_000 }).toBe(1);
+
+  const removal = cli.start('invoke', 'app', 'dashboard_to_forum', 'remove_target', '--yes');
+  await expect.poll(countIn('targets'), { timeout: 10_000 }).toBe(2);
+  await sleep(500);
+  expect(removal.exitCode).toBeNull();
+  process.kill(forum, 'SIGCONT');
+  expect([await posting, (await removal.finished).status]).toEqual([303, 0]);
 });

@@ -17,7 +17,7 @@ export async function deployedSoftcare(machines: object = LOCAL, csar = inPackag
     cf,
     url: outputs.url as string,
     /** The location of each node's instances. */
-    async places(): Promise<Record<string, string[]>> {
+    places: async (): Promise<Record<string, string[]>> => {
       const places = {};
       for (const { node, location } of (await cli.json('status', 'app')).nodes) (places[node] ??= []).push(location);
       return places;

@@ -20,13 +20,15 @@ export async function startMoto() {
   const exited = once(server, 'exit');
   await vi.waitFor(() => fetch(`${direct}/moto-api/`), { timeout: 120_000, interval: 200 });
 
-  const front = createServer(async (request, response) => {
+  async function forward(request, response) {
     const body = await text(request);
     const { authorization, 'content-type': type } = request.headers;
     const answer = await fetch(direct, { method: 'POST', headers: { authorization, 'content-type': type }, body });
     const content = await answer.text();
     response.writeHead(answer.status).end(moto.intercept(Object.fromEntries(new URLSearchParams(body))) ?? content);
-  });
+  }
+  // A command that was killed leaves its request unfinished.
+  const front = createServer((request, response) => void forward(request, response).catch(() => response.destroy()));
   await once(front.listen(0, '127.0.0.1'), 'listening');
 
   const moto = {

@@ -16,7 +16,7 @@ let sshd;
 
 beforeAll(async () => {
   moto = await startMoto();
-  return moto.stop;
+  return () => moto.stop();
 });
 
 beforeAll(async () => {
@@ -33,8 +33,18 @@ beforeAll(async () => {
   sshd = await startSshd({ addresses: ADDRESSES });
   const { port, user, privateKeyFile } = sshd;
   location = {
-    ...{ driver: 'aws-ec2', endpoint: moto.endpoint, region: REGION, address: 'private', port, user, privateKeyFile },
-    ...{ image: ImageId, keyPair: 'deploy', subnet: SubnetId, securityGroups: [GroupId], tags: { team: 'care' } },
+    driver: 'aws-ec2',
+    endpoint: moto.endpoint,
+    region: REGION,
+    address: 'private',
+    port,
+    user,
+    privateKeyFile,
+    image: ImageId,
+    keyPair: 'deploy',
+    subnet: SubnetId,
+    securityGroups: [GroupId],
+    tags: { team: 'care' },
   };
   return () => sshd.stop();
 });

@@ -8,8 +8,9 @@ import { trafficDuring } from '../support/traffic.js';
 /** A provider: one sshd that answers at several loopback addresses. */
 async function startPool(network: number, size: number) {
   const hosts = Array.from({ length: size }, (_, index) => `127.0.${network}.${index + 1}`);
-  const { port, user, privateKeyFile, home, stop } = await startSshd({ addresses: hosts });
-  onTestFinished(() => stop());
+  const sshd = await startSshd({ addresses: hosts });
+  const { port, user, privateKeyFile, home } = sshd;
+  onTestFinished(() => sshd.stop());
   endDaemonsAfterTest(home);
   return { home, location: { driver: 'ssh', hosts, port, user, privateKeyFile } };
 }

@@ -1,7 +1,7 @@
 // Starts, stops and checks the service whose folder is the working directory.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { openSync, readFileSync, rmSync } from 'node:fs';
+import { openSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 
 const PATIENCE_MS = 15_000;
@@ -26,6 +26,7 @@ async function stop() {
     clearTimeout(timer);
   }
   rmSync('pid', { force: true });
+  for (const call of readdirSync('calls')) rmSync(`calls/${call}`);
 }
 
 async function start() {

@@ -22,7 +22,7 @@ control() {
 
 case $TOPOPLAN_OPERATION in
 create)
-  mkdir -p "$folder/code" "$folder/targets"
+  mkdir -p "$folder/code" "$folder/targets" "$folder/calls"
   cp -R "$CODE/." "$folder/code"
   ;;
 start) control start >>"$TOPOPLAN_OUTPUTS" ;;

@@ -1,5 +1,6 @@
 // Calls the services that connection.sh has listed in targets/, one file each.
-import { readdir, readFile } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 
 const turns = new Map();
 
@@ -10,8 +11,15 @@ async function urlsOf(api) {
   return targets.filter(([name]) => name === api).map(([, url]) => url);
 }
 
-/** Like `fetch`. The instances that offer `api` take turns, and one that is down is passed over. */
+/** Like `fetch`. While it is under way it has a file in calls/, for which connection.sh waits. */
 export async function call(api, options = {}) {
+  const marker = `calls/${randomUUID()}`;
+  await writeFile(marker, '');
+  return callInTurn(api, options).finally(() => rm(marker, { force: true }));
+}
+
+/** The instances that offer `api` take turns, and one that is down is passed over. */
+async function callInTurn(api, options) {
   const turn = turns.get(api) ?? 0;
   turns.set(api, turn + 1);
   const tried = new Set();
@@ -21,7 +29,7 @@ export async function call(api, options = {}) {
     const url = urls[turn % urls.length];
     tried.add(url);
     try {
-      return await fetch(url, { ...options, signal: AbortSignal.timeout(5000) });
+      return await fetch(url, { ...options, signal: AbortSignal.timeout(10_000) });
     } catch (error) {
       // A write that may have arrived must not be sent twice.
       if (options.body && error.cause?.code !== 'ECONNREFUSED') throw error;
