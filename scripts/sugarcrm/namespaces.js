@@ -24,7 +24,7 @@ export async function unshare(flags, command) {
   if (!ready) throw new Error(`The namespaces could not be set up: ${said.trim()}`);
   return {
     pid: child.pid,
-    async end() {
+    end: async () => {
       child.stdin.destroy();
       await ended;
     },

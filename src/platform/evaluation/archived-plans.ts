@@ -25,6 +25,7 @@ export async function* plansInArchive(
     if (loose) yield candidate(loose.entry, loose.openDefinitions(loose.entry)?.size ?? 0);
     for (const { path: inner, size } of files.list) {
       if (PLAN_FILE.test(inner)) yield candidate(inner, size);
+      else if (/\.xml$/i.test(inner) && size <= maxBytes) yield { ...candidate(inner, size), uncertain: true };
       else if (/\.(zip|csar)$/i.test(inner) && size <= maxBytes)
         yield* zipped(candidate(inner, size), budget, problems);
     }

@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { type PlanDocument, readDocument } from '../../bpmn/metrics/plan-document.js';
 import type { PlanSource } from '../../bpmn/plan.js';
-import { type Diagnostics, messageOf, Refusal, refusal } from '../../tosca/diagnostics.js';
+import { Diagnostics, messageOf, Refusal, refusal } from '../../tosca/diagnostics.js';
 
 /** The path of a plan, a folder, a zip or a CSAR; or a plan's text. */
 export type PlanInput = string | PlanSource;
@@ -10,6 +10,8 @@ export type PlanInput = string | PlanSource;
 export interface Candidate {
   file: string;
   size: number;
+  /** Its name does not say that it is a plan, so it is no fault if it is none. */
+  uncertain?: boolean;
   read(): Promise<Buffer>;
 }
 
@@ -28,11 +30,12 @@ export async function* findPlans(input: PlanInput, problems: Diagnostics): Async
   try {
     for await (const candidate of candidatesOf(input, problems)) {
       bytes += candidate.size;
-      if (bytes > MAX_TOTAL_MIB * MIB && found > 0) {
+      if (bytes > MAX_TOTAL_MIB * MIB && bytes > candidate.size) {
         throw refusal('too-large', `The plans add up to more than ${MAX_TOTAL_MIB} MiB. Give fewer at a time.`);
       }
-      const document = await read(candidate).catch((error: unknown) => problems.addRefusal(error));
-      found += 1;
+      const blamed = candidate.uncertain ? new Diagnostics() : problems;
+      const document = await read(candidate).catch((error: unknown) => blamed.addRefusal(error));
+      if (document || !candidate.uncertain) found += 1;
       if (document) yield document;
     }
     if (found === 0) {
