@@ -35,7 +35,7 @@ async function topoplan(home, args, signal) {
 async function show(home, inputs, plan) {
   const file = join(home, 'inputs.json');
   await writeFile(file, JSON.stringify({ ...inputs, DBPassword: randomBytes(16).toString('hex') }));
-  // Ansible's controller runs on this machine, which has to be allowed.
+  // The providers and Ansible's controller run on this machine, which has to be allowed.
   const deploy = ['deploy', inPackage('csars/sugarcrm'), '--name', NAME, '--inputs', file, '--allow-local'];
   await topoplan(home, [...deploy, ...(plan ? ['--plan', plan] : [])], interrupt.signal);
   console.log(`
