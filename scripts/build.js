@@ -1,28 +1,39 @@
 // Bundles the command line and the library. Loading a few chunks starts several times faster than loading the
 // hundreds of modules in them.
-import { chmod, cp, readFile, rm } from 'node:fs/promises';
-import { build } from 'esbuild';
+import { chmod, cp, readFile, rm, writeFile } from 'node:fs/promises';
+import { build } from 'rolldown';
 
 const { version } = JSON.parse(await readFile('package.json', 'utf8'));
 
 await rm('dist', { recursive: true, force: true });
-await build({
-  entryPoints: { topoplan: 'src/cli/main.ts', index: 'src/index.ts', worker: 'src/api/workers/worker.ts' },
-  // Flat, because bpmn-engine reads ../package.json from its own file.
-  outdir: 'dist',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
+const { output } = await build({
+  input: { main: 'src/cli/main.ts', index: 'src/index.ts', worker: 'src/api/workers/worker.ts' },
   platform: 'node',
-  target: 'node20',
-  minifyWhitespace: true,
-  minifySyntax: true,
-  external: ['better-sqlite3', 'cpu-features', '*.node'],
-  define: { TOPOPLAN_VERSION: JSON.stringify(version), __dirname: 'import.meta.dirname' },
-  banner: {
-    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  external: ['better-sqlite3', 'cpu-features', /\.node$/],
+  transform: { target: 'node20', define: { TOPOPLAN_VERSION: JSON.stringify(version) } },
+  output: {
+    // Flat, because bpmn-engine reads ../package.json from its own file.
+    dir: 'dist',
+    // Node 20 can keep the compiled code of CommonJS only.
+    format: 'cjs',
+    strict: true,
+    entryFileNames: '[name]-[hash].cjs',
+    chunkFileNames: '[name]-[hash].cjs',
+    minify: { mangle: false },
   },
-  logLevel: 'warning',
+});
+
+const entry = (name) => output.find((chunk) => chunk.isEntry && chunk.name === name);
+await writeFile(
+  'dist/index.js',
+  `export { ${entry('index').exports.join(', ')} } from './${entry('index').fileName}';\n`,
+);
+await writeFile('dist/worker.js', `import './${entry('worker').fileName}';\n`);
+await build({
+  input: 'src/cli/launch.ts',
+  platform: 'node',
+  transform: { define: { MAIN_CHUNK: JSON.stringify(`./${entry('main').fileName}`) } },
+  output: { file: 'dist/topoplan.js' },
 });
 await chmod('dist/topoplan.js', 0o755);
 

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { addChangeCommands } from './commands/changes.js';
 import { addEvaluationCommands } from './commands/evaluation.js';
@@ -41,9 +40,7 @@ program.helpCommand(false);
 // A reader such as `head` may leave early. A run must not die of that.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch(async (error: unknown) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
   else (await import('./report-error.js')).reportError(error, process.argv.includes('--json'));
-}
+});

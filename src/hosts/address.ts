@@ -8,12 +8,12 @@ export interface Address {
 export const SSH_PORT = 22;
 
 export function formatAddress({ address, port }: Address): string {
-  return `${isIPv6(address) ? `[${address}]` : address}:${port}`;
+  return `${address.includes(':') ? `[${address}]` : address}:${port}`;
 }
 
 /** Reads `name`, `name:port`, `::1` or `[::1]:port`. */
 export function parseAddress(text: string, defaultPort: number): Address | undefined {
-  if (isIPv6(text)) return { address: text, port: defaultPort };
+  if (text.indexOf(':') !== text.lastIndexOf(':') && isIPv6(text)) return { address: text, port: defaultPort };
   const [, bracketed, name, digits] = /^(?:\[(.+)\]|(\w[\w.-]*))(?::(\d+))?$/.exec(text) ?? [];
   const address = bracketed !== undefined && isIPv6(bracketed) ? bracketed : name;
   const port = digits === undefined ? defaultPort : Number(digits);
