@@ -8,7 +8,7 @@ import type { PlanDocument } from './plan-document.js';
 const MAX_ORDERINGS = 1000;
 
 /** Where one operation stands to another. `either` means that both are on one loop. */
-export type Order = 'before' | 'after' | 'unordered' | 'either';
+type Order = 'before' | 'after' | 'unordered' | 'either';
 
 /** Lists in it have one entry for each plan, in the order given. */
 export interface OperationComparison {
