@@ -13,6 +13,8 @@ import { csarRoutes } from './routes/csars.js';
 import { locationRoutes } from './routes/locations.js';
 import { planRoutes } from './routes/plans.js';
 import { runRoutes } from './routes/runs.js';
+import { invocationRoutes } from './unified/rest.js';
+import { soapRouter } from './unified/soap.js';
 
 const BASE = '/api/v1';
 
@@ -20,6 +22,7 @@ const ROUTES = {
   Runs: runRoutes,
   Applications: applicationRoutes,
   Catalogue: csarRoutes,
+  Invocations: invocationRoutes,
   Plans: planRoutes,
   Locations: locationRoutes,
   Access: accessRoutes,
@@ -44,6 +47,7 @@ export function mainRouter(context: Context, observability: Observability): Rout
       `${BASE}/openapi.json`,
       (_request, response) => void response.json((document ??= openApiDocument(ROUTES, BASE))),
     )
+    .use(`${BASE}/soap`, soapRouter(context))
     .use(BASE, routerOf(Object.values(ROUTES).flat(), context))
     .use('/api/reference', pages('reference'))
     .use(pages('console'));
@@ -61,10 +65,7 @@ export function appAround(
     .disable('etag')
     .use(observability.noteRequests(log), guardNeighbours(neighbours), router)
     .use(({ method, path }: express.Request) => {
-      throw refusal(
-        'unknown-route',
-        `There is no route ${method} ${path}. The server describes its routes at /api/reference.`,
-      );
+      throw refusal('unknown-route', `There is no route ${method} ${path}.`);
     })
     .use(sendProblems(log));
 }

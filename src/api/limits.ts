@@ -11,6 +11,7 @@ export interface Limits {
 export const DEFAULT_LIMITS: Limits = { maxRuns: 32, maxQueued: 1000, maxUploadMib: 1024 };
 
 export const MAX_BODY_MIB = 16;
+export const MAX_SOAP_MIB = 1;
 export const MAX_VALUE_DEPTH = 64;
 export const MAX_PAGE = 500;
 export const MAX_WAIT_SECONDS = 3600;

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
+import type { Express } from 'express';
 import { type Level, pino } from 'pino';
 import type { Platform } from '../platform/platform.js';
 import { ElementStates } from '../platform/reading/runs.js';
@@ -11,6 +12,8 @@ import { type Address, isLoopback, type Listener, listen } from './http/listen.j
 import { prepareUploads } from './http/uploads.js';
 import type { Limits } from './limits.js';
 import { Observability } from './observability.js';
+import type { ContainerOptions } from './opentosca/resources.js';
+import { containerRouter } from './opentosca/router.js';
 import { Scheduler } from './scheduler.js';
 import { Pool } from './workers/pool.js';
 
@@ -24,16 +27,19 @@ export interface ServerOptions extends Address, Neighbours {
   behindProxy: boolean;
   limits: Limits;
   logLevel: Level;
+  /** Serves the OpenTOSCA container's routes too. */
+  container?: ContainerOptions;
 }
 
 export interface Server {
   url: string;
+  containerUrl?: string;
   /** Leaves scripts running and runs resumable. */
   close: () => Promise<void>;
 }
 
 export async function startServer(platform: Platform, options: ServerOptions): Promise<Server> {
-  const { host, allowLocal, limits } = options;
+  const { host, allowLocal, limits, container } = options;
   if (!isLoopback(host) && !options.tls && !options.behindProxy) {
     const message = `On ${host}, tokens would cross the network in the clear. Give --tls-cert and --tls-key, or --behind-proxy if a proxy encrypts.`;
     throw refusal('no-tls', message);
@@ -60,6 +66,20 @@ export async function startServer(platform: Platform, options: ServerOptions): P
   const context: Context = { platform, helpers, scheduler, elements, limits, allowLocal, log, closing };
 
   const listeners: Listener[] = [];
+  const open = async (app: Express, address: Address): Promise<Listener> => {
+    const listener = await listen(app, address);
+    listeners.push(listener);
+    return listener;
+  };
+  const openContainer = (given: ContainerOptions): Promise<Listener> => {
+    const app = appAround(
+      containerRouter(context, given),
+      { hosts: [], origins: given.origins },
+      context,
+      observability,
+    );
+    return open(app, { host: '127.0.0.1', port: given.port });
+  };
   let watching: Promise<void> | undefined;
   const close = async (): Promise<void> => {
     stopping.abort();
@@ -69,14 +89,12 @@ export async function startServer(platform: Platform, options: ServerOptions): P
   };
   try {
     const neighbours = { hosts: [host, ...options.hosts], origins: options.origins };
-    const main = await listen(
-      appAround(mainRouter(context, observability), neighbours, context, observability),
-      options,
-    );
-    listeners.push(main);
+    const app = appAround(mainRouter(context, observability), neighbours, context, observability);
+    const { url } = await open(app.set('trust proxy', options.behindProxy), options);
+    const containerUrl = container && (await openContainer(container)).url;
     watching = scheduler.watch(closing);
-    log.info({ url: main.url, allowLocal }, 'listening');
-    return { url: main.url, close };
+    log.info({ url, containerUrl, allowLocal }, 'listening');
+    return { url, containerUrl, close };
   } catch (error) {
     await close();
     throw error;

@@ -14,6 +14,10 @@ declare const TOPOPLAN_VERSION: string;
 const program = new Command('topoplan')
   .description('Deploys and manages TOSCA applications through BPMN plans.')
   .version(TOPOPLAN_VERSION)
+  .option('--server <url>', 'work on this server, not on the data folder (also $TOPOPLAN_SERVER)')
+  .option('--token-file <file>', "read the server's token from this file, not from $TOPOPLAN_TOKEN")
+  .on('option:server', (url: string) => (process.env.TOPOPLAN_SERVER = url))
+  .on('option:token-file', (file: string) => (process.env.TOPOPLAN_TOKEN_FILE = file))
   .showHelpAfterError('Add --help to see how the command is used.')
   .exitOverride()
   .addHelpText(

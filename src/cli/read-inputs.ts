@@ -37,7 +37,8 @@ export async function readInputs({ input, inputs: file }: InputOptions): Promise
   );
   try {
     return { inputs: document.toJS() as Values, inputTexts: { ...Object.fromEntries(texts), ...input } };
-  } catch (cause) {
-    throw refuse(`${messageOf(cause)}.`);
+  } catch {
+    // The parser's own message would quote the value, which may be a secret.
+    throw refuse('A value begins with * and names no anchor, or aliases nest too deep. Put such a value in quotes.');
   }
 }

@@ -1,8 +1,7 @@
-import type { Platform } from '../platform/platform.js';
-import { outputs } from '../platform/reading/status.js';
 import { isChange, type Run } from '../platform/runs/run.js';
 import { Refusal } from '../tosca/diagnostics.js';
 import type { Values } from '../tosca/value.js';
+import type { Backend } from './backend.js';
 import { EXIT } from './exit-status.js';
 import { nextSteps } from './next-steps.js';
 import type { JsonOption } from './options.js';
@@ -12,7 +11,7 @@ const MOST_FAILURES = 10;
 
 /** Says how a run ended, and sets the exit status. `undoing` is the rollback that followed its failure. */
 export async function reportRun(
-  platform: Platform,
+  backend: Backend,
   application: string,
   run: Run,
   { json }: JsonOption,
@@ -36,15 +35,15 @@ export async function reportRun(
   );
   for (const line of nextSteps(application, last)) say(line);
 
-  const values = status === 'done' ? { ...(await applicationOutputs(platform, application, run)), ...run.outputs } : {};
+  const values = status === 'done' ? { ...(await applicationOutputs(backend, application, run)), ...run.outputs } : {};
   if (json)
     printJson({ ...run, application, outputs: values, ...(undoing && { rollback: { ...undoing, application } }) });
   else printValues(values);
 }
 
-async function applicationOutputs(platform: Platform, application: string, { kind }: Run): Promise<Values> {
+async function applicationOutputs(backend: Backend, application: string, { kind }: Run): Promise<Values> {
   if (!isChange(kind) || kind === 'undeploy') return {};
-  return outputs(platform, application).catch((error: unknown) => {
+  return backend.outputs(application).catch((error: unknown) => {
     // Rolling back a deploy removes the application.
     if (error instanceof Refusal && kind === 'rollback') return {};
     throw error;

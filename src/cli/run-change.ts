@@ -4,32 +4,25 @@ import type { Change } from '../platform/changes/change.js';
 import type { ChangeRequest } from '../platform/changes/intent.js';
 import type { Preview } from '../platform/changes/preview.js';
 import type { GivenInputs } from '../platform/inputs.js';
-import type { Platform } from '../platform/platform.js';
 import type { RunHandle, RunOptions } from '../platform/runs/drive.js';
-import type { Run } from '../platform/runs/run.js';
-import * as useCases from '../platform/use-cases.js';
+import { isChange, type Run } from '../platform/runs/run.js';
 import { refusal } from '../tosca/diagnostics.js';
+import { type Backend, withBackend } from './backend.js';
 import type { ChangeOptions, JsonOption, RunningOptions } from './options.js';
 import { plain, print, printDiagnostics, printJson, say } from './output.js';
 import { openProgress } from './progress.js';
 import { readInputs } from './read-inputs.js';
 import { reportRun } from './report-run.js';
 import { changeLines, stepLines } from './show-preview.js';
-import { withPlatform } from './with-platform.js';
 
-export type Planning = (all: typeof useCases, platform: Platform, request: ChangeRequest) => Promise<Change>;
-export type Continuing = (
-  all: typeof useCases,
-  platform: Platform,
-  given: GivenInputs,
-  live: RunOptions,
-) => Promise<RunHandle>;
+export type Planning = (backend: Backend, request: ChangeRequest) => Promise<Change>;
+export type Continuing = (backend: Backend, given: GivenInputs, live: RunOptions) => Promise<RunHandle>;
 
 /** What every changing command does: plan, show, ask, run, report. */
 export function runChange(options: ChangeOptions, planning: Planning): Promise<void> {
-  return withPlatform(async (platform) => {
+  return withBackend(async (backend) => {
     const { plan, allowLocal, discardData } = options;
-    const change = await planning(useCases, platform, {
+    const change = await planning(backend, {
       ...(await readInputs(options)),
       plan,
       allowLocal,
@@ -43,12 +36,15 @@ export function runChange(options: ChangeOptions, planning: Planning): Promise<v
       for (const line of changeLines(preview)) say(line);
       if (preview.deletes.length > 0 && !options.yes) await confirm(preview);
       const run = await watch(options, (live) => change.start(live), preview.steps.length);
+      const wasIdle =
+        run.status === 'done' && isChange(run.kind) && preview.steps.length + preview.changes.length === 0;
+      if (wasIdle) say('Nothing to change.');
       if (run.status !== 'failed' || !options.rollbackOnFailure)
-        return await reportRun(platform, application, run, options);
+        return await reportRun(backend, application, run, options);
       for (const { message } of run.failures) say(`error: ${message}`, 'red');
       say('Rolling back.');
-      const undoing = await useCases.rollback(platform, { application, discardData });
-      await reportRun(platform, application, run, options, await watch(options, (live) => undoing.start(live)));
+      const undoing = await backend.plan({ kind: 'rollback', application, discardData });
+      await reportRun(backend, application, run, options, await watch(options, (live) => undoing.start(live)));
     } finally {
       change.discard();
     }
@@ -56,20 +52,15 @@ export function runChange(options: ChangeOptions, planning: Planning): Promise<v
 }
 
 export function continueRun(application: string, options: RunningOptions, continuing: Continuing): Promise<void> {
-  return withPlatform(async (platform) => {
+  return withBackend(async (backend) => {
     const given = await readInputs(options);
-    await reportRun(
-      platform,
-      application,
-      await watch(options, (live) => continuing(useCases, platform, given, live)),
-      options,
-    );
+    await reportRun(backend, application, await watch(options, (live) => continuing(backend, given, live)), options);
   });
 }
 
 export function cancelRun(application: string, { json }: JsonOption): Promise<void> {
-  return withPlatform(async (platform) => {
-    const run = await useCases.cancel(platform, application);
+  return withBackend(async (backend) => {
+    const run = await backend.cancel(application);
     if (json) printJson({ ...run, application });
     else say(`${application}: ${run.title} is ${run.status}.`);
   });

@@ -1,5 +1,5 @@
 import type { Limits } from '../api/limits.js';
-import { type ServerOptions, startServer } from '../api/server.js';
+import { type Server, type ServerOptions, startServer } from '../api/server.js';
 import { createFirstToken } from '../platform/tokens.js';
 import type { JsonOption } from './options.js';
 import { print } from './output.js';
@@ -12,6 +12,10 @@ export interface ServeOptions extends JsonOption, Limits, Pick<ServerOptions, 'h
   behindProxy?: boolean;
   allowHost?: string[];
   allowOrigin?: string[];
+  opentoscaPort?: number;
+  opentoscaOrigin?: string[];
+  opentoscaUploadUrl?: string[];
+  opentoscaLocation?: string;
 }
 
 export function serve(options: ServeOptions): Promise<void> {
@@ -29,11 +33,12 @@ export function serve(options: ServeOptions): Promise<void> {
       behindProxy,
       limits: { maxRuns, maxQueued, maxUploadMib },
       logLevel,
+      container: containerOptions(options),
     });
     try {
       // Only now, so that a start which fails does not use up the one showing.
       const token = (await createFirstToken(platform))?.secret;
-      print(options.json ? JSON.stringify({ ...addresses, token }) : greeting(addresses.url, token, allowLocal));
+      print(options.json ? JSON.stringify({ ...addresses, token }) : greeting(addresses, token, allowLocal));
       await stopped;
     } finally {
       await close();
@@ -41,10 +46,20 @@ export function serve(options: ServeOptions): Promise<void> {
   });
 }
 
-function greeting(url: string, token: string | undefined, allowLocal: boolean): string {
+function containerOptions(options: ServeOptions): ServerOptions['container'] {
+  const { opentoscaPort: port, opentoscaOrigin: origins = [], opentoscaUploadUrl: uploadUrls = [] } = options;
+  return port === undefined ? undefined : { port, origins, uploadUrls, location: options.opentoscaLocation };
+}
+
+function greeting(
+  { url, containerUrl }: Omit<Server, 'close'>,
+  token: string | undefined,
+  allowLocal: boolean,
+): string {
   return [
     `Console:   ${url}/${token ? `#token=${token}` : ''}`,
     `REST API:  ${url}/api/reference/`,
+    ...(containerUrl ? [`OpenTOSCA: ${containerUrl}/csars`] : []),
     token
       ? `Token:     ${token} (admin; shown only this once)`
       : 'Token:     make one with: topoplan token create NAME',

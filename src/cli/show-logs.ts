@@ -1,5 +1,5 @@
-import type { Platform } from '../platform/platform.js';
 import type { LogFilter } from '../platform/reading/logs.js';
+import type { Backend } from './backend.js';
 import type { JsonOption } from './options.js';
 import { eventLines } from './event-lines.js';
 import { print, printJson } from './output.js';
@@ -11,17 +11,16 @@ export interface LogOptions extends JsonOption, LogFilter {
 }
 
 /** As JSON: every invocation with its log, or with `follow` one event per line. */
-export async function showLogs(platform: Platform, application: string, options: LogOptions): Promise<void> {
-  const { events, invocations } = await import('../platform/reading/logs.js');
+export async function showLogs(backend: Backend, application: string, options: LogOptions): Promise<void> {
   const { json, follow, failed } = options;
   const request = { ...options, application };
-  const { run, invocations: all } = await invocations(platform, request);
+  const { run, invocations: all } = await backend.invocations(request);
   const shown = all
     .filter(({ status }) => !failed || status !== 'done')
     .map((invocation) => ({ ...invocation, log: '' }));
   const byNumber = new Map(shown.map((invocation) => [invocation.number, invocation]));
 
-  for await (const event of events(platform, request, { follow })) {
+  for await (const event of backend.events(request, { follow })) {
     if (event.type === 'element' || (failed && 'number' in event && !byNumber.has(event.number))) continue;
     if (!json)
       for (const line of eventLines(event, process.stdout))

@@ -1,7 +1,7 @@
-import type { Platform } from '../platform/platform.js';
-import { type ApplicationStatus, history, list, outputs, status } from '../platform/reading/status.js';
+import type { ApplicationStatus } from '../platform/reading/status.js';
 import { refusal, suggestion } from '../tosca/diagnostics.js';
 import { asText, own } from '../tosca/value.js';
+import type { Backend } from './backend.js';
 import { EXIT } from './exit-status.js';
 import { nextSteps } from './next-steps.js';
 import type { JsonOption } from './options.js';
@@ -17,8 +17,8 @@ function shortTime(time: string): string {
   return new Date(time).toLocaleString('sv-SE');
 }
 
-export async function showList(platform: Platform, { json }: JsonOption): Promise<void> {
-  const all = await list(platform);
+export async function showList(backend: Backend, { json }: JsonOption): Promise<void> {
+  const all = await backend.list();
   if (json) printJson(all);
   else if (all.length === 0) say('Nothing is deployed. Begin with: topoplan deploy CSAR --location local');
   else
@@ -33,15 +33,15 @@ export interface StatusOptions extends JsonOption {
 }
 
 export async function showStatus(
-  platform: Platform,
+  backend: Backend,
   application: string,
   { json, refresh }: StatusOptions,
 ): Promise<void> {
   if (refresh) {
-    const checks = await (await import('../platform/use-cases.js')).refresh(platform, { application });
+    const checks = await backend.plan({ kind: 'check', application });
     await (await checks.start()).result;
   }
-  const found = await status(platform, application);
+  const found = await backend.status(application);
   if (refresh && found.nodes.some(({ drift }) => drift)) process.exitCode = EXIT.failed;
   if (json) printJson(found);
   else printStatus(found);
@@ -57,7 +57,7 @@ function printStatus({ name, state, run, nodes, outputs: values }: ApplicationSt
     stateCell(drift ?? nodeState),
     labels.get(host) ?? '',
     location,
-    asText(own(attributes, 'public_address')),
+    asText(own(attributes, 'public_address') ?? own(attributes, 'url')),
   ]);
   printTable(['NODE', 'STATE', 'HOST', 'LOCATION', 'ADDRESS'], rows);
   if (Object.keys(values).length > 0) print('');
@@ -68,12 +68,12 @@ function printStatus({ name, state, run, nodes, outputs: values }: ApplicationSt
 }
 
 export async function showOutputs(
-  platform: Platform,
+  backend: Backend,
   application: string,
   name: string | undefined,
   { json, reveal }: JsonOption & { reveal?: boolean },
 ): Promise<void> {
-  const values = await outputs(platform, application, { reveal });
+  const values = await backend.outputs(application, { reveal });
   const value = name === undefined ? values : own(values, name);
   if (value === undefined)
     throw refusal('unknown-output', `There is no output "${name}".${suggestion(name ?? '', Object.keys(values))}`);
@@ -83,11 +83,11 @@ export async function showOutputs(
 }
 
 export async function showHistory(
-  platform: Platform,
+  backend: Backend,
   application: string,
   { json, limit }: JsonOption & { limit: number },
 ): Promise<void> {
-  const runs = await history(platform, application, { limit });
+  const runs = await backend.history(application, { limit });
   if (json) printJson(runs);
   else
     printTable(

@@ -1,11 +1,11 @@
-import { createToken, listTokens, type Role, revokeToken } from '../platform/tokens.js';
+import type { Role } from '../platform/tokens.js';
+import { withBackend } from './backend.js';
 import type { JsonOption } from './options.js';
 import { print, printJson, printTable, say } from './output.js';
-import { withPlatform } from './with-platform.js';
 
 export function create(name: string, { role, json }: JsonOption & { role: Role }): Promise<void> {
-  return withPlatform(async (platform) => {
-    const token = await createToken(platform, name, role);
+  return withBackend(async (backend) => {
+    const token = await backend.createToken(name, role);
     if (json) return printJson(token);
     say(`The ${role} token "${name}" is shown only this once:`);
     print(token.secret);
@@ -13,8 +13,8 @@ export function create(name: string, { role, json }: JsonOption & { role: Role }
 }
 
 export function list({ json }: JsonOption): Promise<void> {
-  return withPlatform(async (platform) => {
-    const all = await listTokens(platform);
+  return withBackend(async (backend) => {
+    const all = await backend.listTokens();
     if (json) printJson(all);
     else if (all.length === 0) say('There is no token. Make one with: topoplan token create NAME');
     else
@@ -26,8 +26,8 @@ export function list({ json }: JsonOption): Promise<void> {
 }
 
 export function revoke(name: string, { json }: JsonOption): Promise<void> {
-  return withPlatform(async (platform) => {
-    await revokeToken(platform, name);
+  return withBackend(async (backend) => {
+    await backend.revokeToken(name);
     if (json) printJson({ revoked: name });
     else say(`Revoked "${name}".`);
   });

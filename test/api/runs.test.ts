@@ -107,9 +107,7 @@ test('saved plans run by name, call each other, and take approvals', async () =>
   await api.run(DEPLOY);
   app.clear();
   const inner = buildPlan({ name: 'inner' }, (plan) => plan.operation('db', 'work'));
-  const outer = buildPlan({ name: 'outer' }, (plan) =>
-    plan.approval('Go?').call('inner').operation('web', 'work'),
-  );
+  const outer = buildPlan({ name: 'outer' }, (plan) => plan.approval('Go?').call('inner').operation('web', 'work'));
   const early = await api.expectReply(200, 'PUT /csars/shop/plans/outer', { xml: outer });
   expect(early).toMatchObject({ valid: false, diagnostics: [{ code: 'unknown-plan', file: 'outer.bpmn' }] });
   expect((await api.expectReply(200, 'PUT /applications/app/plans/inner', { xml: inner })).valid).toBe(true);

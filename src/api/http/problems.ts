@@ -3,7 +3,7 @@ import type { ErrorRequestHandler } from 'express';
 import type { Logger } from 'pino';
 import { explainStoreError } from '../../platform/platform.js';
 import { type Diagnostic, Refusal, refusal } from '../../tosca/diagnostics.js';
-import { MAX_BODY_MIB } from '../limits.js';
+import { MIB } from '../limits.js';
 
 const LINGER_MS = 5000;
 
@@ -53,7 +53,8 @@ function problem(status: number, error: Refusal): Problem {
 /** Express and its body parsers mark the client's faults with a status. */
 function fromMiddleware(error: unknown): unknown {
   if (!(error instanceof Error && 'status' in error && Number(error.status) < 500)) return error;
-  if (error.status === 413) return refusal('too-large', `The body is larger than ${MAX_BODY_MIB} MiB. Send less.`);
+  if ('limit' in error)
+    return refusal('too-large', `The body is larger than ${Number(error.limit) / MIB} MiB. Send less.`);
   if (error.status === 404) return refusal('unknown-route', 'There is no such file.');
   // The parser's own message would quote the body, which may hold a secret.
   const message = error instanceof SyntaxError ? 'The body is not valid JSON' : error.message;

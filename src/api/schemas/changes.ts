@@ -51,7 +51,9 @@ export const changeBody = z
     change('heal', { application }),
     change('migrate', { application, placements: texts, strategy: z.enum(['start-first', 'stop-first']).optional() }),
     change('rollback', { application }),
-    change('run', { application, plan, ...placed }),
+    change('run', { application, ...placed })
+      .extend({ plan })
+      .meta({ id: 'RunPlanRequest' }),
     change('invoke', { application, ...operationCall }),
   ])
   .meta({ id: 'ChangeRequest' });

@@ -3,7 +3,14 @@ import { time, values } from './common.js';
 
 export const runStatus = z.enum(['queued', 'running', 'interrupted', 'waiting', 'done', 'failed', 'cancelled']);
 
-export const failures = z.array(z.object({ code: z.string(), message: z.string(), element: z.string().optional() }));
+export const failures = z.array(
+  z.object({
+    code: z.string(),
+    message: z.string(),
+    element: z.string().optional(),
+    outcome: z.string().optional().describe('`unknown` if the operation may have happened.'),
+  }),
+);
 
 export const run = z
   .object({
@@ -26,6 +33,7 @@ export const run = z
       }),
     ),
     outputs: values,
+    removed: z.boolean().optional().describe('It left nothing of the application.'),
   })
   .meta({ id: 'Run' });
 

@@ -37,39 +37,46 @@ export function addChangeCommands(program: Command): void {
       (label, earlier?: string[]) => [...(earlier ?? []), label],
     )
     .action((csar: string, options: Placed & { name?: string; split?: string[] }) =>
-      change(options, ({ deploy }, platform, request) =>
-        deploy(platform, { ...request, ...options.location, csar, name: options.name, splits: options.split }),
+      change(options, (backend, request) =>
+        backend.plan({
+          ...request,
+          kind: 'deploy',
+          ...options.location,
+          csar,
+          name: options.name,
+          splits: options.split,
+        }),
       ),
     );
 
   changing(command('undeploy <app>', 'stop and delete an application'))
     .option('--force', 'forget what cannot be removed')
     .action((application: string, options: ChangeOptions & { force?: boolean }) =>
-      change(options, ({ undeploy }, platform, request) =>
-        undeploy(platform, { ...request, application, force: options.force }),
+      change(options, (backend, request) =>
+        backend.plan({ ...request, kind: 'undeploy', application, force: options.force }),
       ),
     );
 
   reversible(
     guarded(changing(placing(command('update <app> [csar]', 'change to another CSAR or other inputs')))),
   ).action((application: string, csar: string | undefined, options: Placed) =>
-    change(options, ({ update }, platform, request) =>
-      update(platform, { ...request, ...options.location, application, csar }),
+    change(options, (backend, request) =>
+      backend.plan({ ...request, kind: 'update', ...options.location, application, csar }),
     ),
   );
 
   reversible(guarded(changing(command('scale <app> <node>', 'set the number of instances of a node'))))
     .argument('<count>', undefined, wholeNumber)
     .action((application: string, node: string, count: number, options: ChangeOptions) =>
-      change(options, ({ scale }, platform, request) => scale(platform, { ...request, application, node, count })),
+      change(options, (backend, request) => backend.plan({ ...request, kind: 'scale', application, node, count })),
     );
 
   reversible(guarded(changing(command('heal <app>', 'check every node, and repair those that fail')))).action(
     (application: string, options: ChangeOptions) =>
-      change(options, async ({ heal, refresh }, platform, request) => {
+      change(options, async (backend, request) => {
         const runsNothing = options.dryRun || options.savePlan !== undefined || options.plan !== undefined;
-        if (!runsNothing) await (await (await refresh(platform, { application })).start()).result;
-        return heal(platform, { ...request, application });
+        if (!runsNothing) await (await (await backend.plan({ kind: 'check', application })).start()).result;
+        return backend.plan({ ...request, kind: 'heal', application });
       }),
   );
 
@@ -82,8 +89,8 @@ export function addChangeCommands(program: Command): void {
     )
     .action(
       (application: string, placements: Record<string, string>, options: ChangeOptions & { strategy: Strategy }) =>
-        change(options, ({ migrate }, platform, request) =>
-          migrate(platform, { ...request, application, placements, strategy: options.strategy }),
+        change(options, (backend, request) =>
+          backend.plan({ ...request, kind: 'migrate', application, placements, strategy: options.strategy }),
         ),
     );
 
@@ -93,22 +100,20 @@ export function addChangeCommands(program: Command): void {
     ),
   ).action((application: string, plan: string, options: Placed) => {
     const which = /[/\\]|\.(bpmn2?|xml)$/i.test(plan) ? { plan: options.plan ?? plan } : { name: plan };
-    return change(options, ({ runPlan }, platform, request) =>
-      runPlan(platform, { ...request, ...options.location, ...which, application }),
+    return change(options, (backend, request) =>
+      backend.plan({ ...request, kind: 'run', ...options.location, ...which, application }),
     );
   });
 
   changing(command('invoke <app> <node> <operation>', 'call one operation; node[1] selects an instance')).action(
     (application: string, node: string, operation: string, options: ChangeOptions) =>
-      change(options, ({ invoke }, platform, request) =>
-        invoke(platform, { ...request, application, node, operation }),
-      ),
+      change(options, (backend, request) => backend.plan({ ...request, kind: 'invoke', application, node, operation })),
   );
 }
 
 export function addRollbackCommand(program: Command): void {
   guarded(changing(program.command('rollback <app>').description('go back to how it was before the last run'))).action(
     (application: string, options: ChangeOptions) =>
-      change(options, ({ rollback }, platform, request) => rollback(platform, { ...request, application })),
+      change(options, (backend, request) => backend.plan({ ...request, kind: 'rollback', application })),
   );
 }

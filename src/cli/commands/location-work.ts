@@ -1,10 +1,9 @@
-import { checkLocations, listLocations } from '../../platform/locations.js';
-import type { Platform } from '../../platform/platform.js';
+import type { Backend } from '../backend.js';
 import { EXIT } from '../exit-status.js';
 import { type Cell, printJson, printTable } from '../output.js';
 
-export async function showLocations(platform: Platform, { json }: { json?: boolean }): Promise<void> {
-  const locations = await listLocations(platform);
+export async function showLocations(backend: Backend, { json }: { json?: boolean }): Promise<void> {
+  const locations = await backend.listLocations();
   if (json) return printJson(locations);
   printTable(
     ['NAME', 'DRIVER', 'LEVEL', 'FREE', 'WHERE'],
@@ -12,8 +11,8 @@ export async function showLocations(platform: Platform, { json }: { json?: boole
   );
 }
 
-export async function showChecks(platform: Platform, names: string[], { json }: { json?: boolean }): Promise<void> {
-  const checks = await checkLocations(platform, names);
+export async function showChecks(backend: Backend, names: string[], { json }: { json?: boolean }): Promise<void> {
+  const checks = await backend.checkLocations(names);
   if (checks.some(({ ok }) => !ok)) process.exitCode = EXIT.failed;
   if (json) return printJson(checks);
   const rows = checks.flatMap(({ name, findings }): Cell[][] =>

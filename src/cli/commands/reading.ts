@@ -1,15 +1,13 @@
 import type { Command } from 'commander';
+import { type Backend, withBackend } from '../backend.js';
 import { wholeNumber, withJson } from '../options.js';
 import type { LogOptions, StatusOptions } from '../show.js';
-import { withPlatform } from '../with-platform.js';
 
 type Show = typeof import('../show.js');
 
-function show<Args extends unknown[]>(
-  pick: (module: Show) => (platform: Parameters<Show['showList']>[0], ...args: Args) => Promise<void>,
-) {
+function show<Args extends unknown[]>(pick: (module: Show) => (backend: Backend, ...args: Args) => Promise<void>) {
   return (...args: Args): Promise<void> =>
-    withPlatform(async (platform) => pick(await import('../show.js'))(platform, ...args));
+    withBackend(async (backend) => pick(await import('../show.js'))(backend, ...args));
 }
 
 export function addReadingCommands(program: Command): void {

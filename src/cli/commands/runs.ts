@@ -24,8 +24,8 @@ export function addRunCommands(program: Command): void {
     .addHelpText('after', '\nA CSAR, or inputs, correct those of the run. Finished operations are not repeated.')
     .action((application: string, csar: string | undefined, options: ResumeOptions) => {
       const { skip, retry, allowLocal } = options;
-      return goOn(application, options, ({ resume }, platform, given, live) =>
-        resume(platform, { ...given, application, csar, skip, retry, allowLocal }, live),
+      return goOn(application, options, (backend, given, live) =>
+        backend.resume({ ...given, application, csar, skip, retry, allowLocal }, live),
       );
     });
 
@@ -39,15 +39,13 @@ export function addRunCommands(program: Command): void {
   running(program.command('approve <app> [task]').description('answer an approval, and go on'))
     .option('--reject', 'refuse it instead')
     .action((application: string, task: string | undefined, options: RunningOptions & { reject?: boolean }) =>
-      goOn(application, options, ({ approve }, platform, given, live) =>
-        approve(platform, { ...given, application, task, reject: options.reject }, live),
+      goOn(application, options, (backend, given, live) =>
+        backend.approve({ ...given, application, task, reject: options.reject }, live),
       ),
     );
 
   running(program.command('send <app> <message>').description('deliver a message or a signal, and go on')).action(
     (application: string, message: string, options: RunningOptions) =>
-      goOn(application, options, ({ send }, platform, given, live) =>
-        send(platform, { ...given, application, message }, live),
-      ),
+      goOn(application, options, (backend, given, live) => backend.send({ ...given, application, message }, live)),
   );
 }

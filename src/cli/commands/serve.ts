@@ -22,6 +22,7 @@ function webAddress(text: string): URL {
 }
 
 const origins = each((text) => webAddress(text).origin);
+const addresses = each((text) => webAddress(text).href);
 const port = within(0, 65_535);
 
 export function addServerCommands(program: Command): void {
@@ -38,6 +39,11 @@ export function addServerCommands(program: Command): void {
     .option('--max-queued <count>', 'runs that may wait for their turn', wholeNumber, DEFAULT_LIMITS.maxQueued)
     .option('--max-upload-mib <size>', 'the largest upload', within(1), DEFAULT_LIMITS.maxUploadMib)
     .addOption(new Option('--log-level <level>').choices(['debug', 'info', 'warn', 'error']).default('info'))
+    .optionsGroup("For OpenTOSCA's clients, which send no token:")
+    .option('--opentosca-port <number>', "serve the container's routes on this loopback port, such as 1337", port)
+    .option('--opentosca-origin <url>', 'a site whose pages may call them; may be repeated', origins)
+    .option('--opentosca-upload-url <url>', 'CSARs may be fetched from below it; may be repeated', addresses)
+    .option('--opentosca-location <name>', 'where their build plans place hosts')
     .action(async (options: ServeOptions, command: Command) => {
       if (!options.tlsCert !== !options.tlsKey) command.error('error: --tls-cert and --tls-key go together');
       await (await import('../serve.js')).serve(options);

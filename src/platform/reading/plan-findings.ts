@@ -4,6 +4,9 @@ import { type Diagnostic, Diagnostics, Refusal } from '../../tosca/diagnostics.j
 import { bindPlans, type PlanHolder, planFinder, readPlanFile, runnablePlan, type SuppliedPlan } from '../plans.js';
 import { withBuiltInChecks } from '../releases.js';
 
+/** Like an absent file, a shipped plan that cannot be read matters only when it is to run. */
+const UNREADABLE = new Set(['malformed-xml', 'not-bpmn']);
+
 /** Adds the findings in the CSAR's own plans to `inside`, and returns those in `plan`. */
 export async function planFindings(
   csar: PlanHolder,
@@ -26,7 +29,7 @@ export async function planFindings(
             shipped.inputs.map(({ name }) => name),
           )
         : [];
-      for (const diagnostic of found) inside.add(diagnostic);
+      for (const one of found) inside.add(UNREADABLE.has(one.code) ? { ...one, severity: 'warning' } : one);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       // An absent file is no fault of the definitions.

@@ -1,0 +1,74 @@
+/** The unified interface: any operation of a running application, for callers outside. REST and SOAP share it. */
+import { z } from 'zod';
+import type { Platform } from '../../platform/platform.js';
+import { invocations } from '../../platform/reading/logs.js';
+import { getRun, untilAtRest } from '../../platform/reading/runs.js';
+import { refusal } from '../../tosca/diagnostics.js';
+import { asText, isMap, own } from '../../tosca/value.js';
+import type { Call } from '../http/route.js';
+import { MAX_TASKS_AT_ONCE } from '../limits.js';
+import { keyOf } from '../routes/runs.js';
+import { given, operationCall } from '../schemas/changes.js';
+import { values } from '../schemas/common.js';
+import { failures, runStatus } from '../schemas/runs.js';
+
+/** How long an invocation holds up the next on its application. After that the next is refused as busy. */
+const TURN_MS = 60_000;
+
+export const invocationRequest = z
+  .strictObject({ application: z.string(), ...operationCall, ...given })
+  .meta({ id: 'InvocationRequest' });
+
+const said = { outputs: values, stdout: z.string().describe('The end of what a script printed.') };
+
+export const invocationResult = z
+  .object({
+    id: z.string().describe('Also that of its run.'),
+    status: runStatus,
+    ...said,
+    failures,
+    instances: z
+      .array(z.object({ label: z.string(), status: z.string(), ...said }))
+      .describe('Each instance that was called. `outputs` and `stdout` above are those of the first.'),
+  })
+  .meta({ id: 'InvocationResult' });
+
+export type InvocationResult = z.input<typeof invocationResult>;
+
+export type Caller = Pick<Call, 'platform' | 'scheduler' | 'closing' | 'signal' | 'request' | 'token'>;
+
+const lastInLine = new Map<string, Promise<unknown>>();
+let inLine = 0;
+
+/** An application has one run at a time, so invocations that come together take turns. Resolves with the run's id. */
+export function startInvocation(caller: Caller, request: z.output<typeof invocationRequest>): Promise<string> {
+  const { platform, scheduler, closing, signal, token } = caller;
+  const { application } = request;
+  if (inLine >= MAX_TASKS_AT_ONCE)
+    throw refusal('overloaded', `${inLine} invocations wait already. Try again shortly.`);
+  inLine++;
+  const started = Promise.resolve(lastInLine.get(application)).then(() => {
+    inLine--;
+    if (signal.aborted) throw refusal('stopping', 'The invocation was given up before its turn came.');
+    const body = { kind: 'invoke' as const, ...request };
+    return scheduler.start(token.name, body, keyOf(caller, body));
+  });
+  const turn: Promise<unknown> = started
+    .then((id) => untilAtRest(platform, id, TURN_MS, closing))
+    .catch(() => undefined)
+    .finally(() => lastInLine.get(application) === turn && lastInLine.delete(application));
+  lastInLine.set(application, turn);
+  return started;
+}
+
+export async function resultOf(platform: Platform, id: string): Promise<InvocationResult> {
+  const run = await getRun(platform, id);
+  if (run.kind !== 'invoke') throw refusal('unknown-run', `"${id}" is no invocation, but a run of ${run.title}.`);
+  const latest = new Map((await invocations(platform, { id })).invocations.map((one) => [one.label, one]));
+  const instances = [...latest.values()].map(({ label, status, outputs = {} }) => {
+    const reply = latest.size === 1 ? run.outputs : own(run.outputs, label);
+    return { label, status, outputs, stdout: isMap(reply) ? asText(reply.stdout) : '' };
+  });
+  const { outputs = {}, stdout = '' } = instances[0] ?? {};
+  return { id, status: run.status, outputs, stdout, failures: run.failures, instances };
+}
