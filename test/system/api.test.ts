@@ -106,7 +106,8 @@ test('the reference page renders with nothing but its own server', async () => {
   page.on('console', (message) => message.type() === 'error' && complaints.push(message.text()));
   page.on(
     'request',
-    (request) => /^http/.test(request.url()) && !request.url().startsWith(api.url) && complaints.push(request.url()),
+    (request) =>
+      request.url().startsWith('http') && !request.url().startsWith(api.url) && complaints.push(request.url()),
   );
   await page.goto(`${api.url}/api/reference`);
   await page.getByText('Start a plan instance').click();

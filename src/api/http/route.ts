@@ -60,7 +60,9 @@ export function route<
 }
 
 /** Whatever its type says: `curl -d` calls everything a form. */
-export const readJson = promisify(express.json({ limit: MAX_BODY_MIB * MIB, type: () => true }));
+export const readJson: (request: Request, response: Response) => Promise<unknown> = promisify(
+  express.json({ limit: MAX_BODY_MIB * MIB, type: () => true }),
+);
 
 export function parsed<Schema extends z.ZodType>(schema: Schema, value: unknown, part: string): z.output<Schema> {
   const result = schema.safeParse(value);
