@@ -9,6 +9,7 @@ import { type DataGuard, dataLosses } from '../../planning/data-loss.js';
 import { type Diagnostics, suggestion } from '../../tosca/diagnostics.js';
 import { type CsarFiles, filesAt } from '../../tosca/files.js';
 import type { Operation, Topology } from '../../tosca/topology.js';
+import { filesOf } from '../releases.js';
 
 /** Refuses a change that would lose data which the user has not given up. */
 export function checkData(
@@ -49,7 +50,12 @@ export async function checkLocations(changes: Changes, locations: Locations, dia
       const at = releaseOf(target).topology.nodes.find(({ location }) => location?.name === name)?.location?.at;
       diagnostics.error('local-not-allowed', `The CSAR places nodes on this machine. ${ALLOW_LOCAL}`, at);
     }
-    const free = await (await locations.get(name)).vacancies?.();
+    const location = await locations.get(name);
+    for (const template of new Set(wanted.map(({ node }) => nodeTemplate(target, node)))) {
+      const obstacle = location.obstacle?.(template, filesOf(releaseOf(target)));
+      if (obstacle) diagnostics.error('cannot-place', `Location "${name}": ${obstacle}`, template.at);
+    }
+    const free = await location.vacancies?.();
     const madeRoom =
       options.strategy === 'start-first' ? [] : wanted.filter(({ replaces }) => replaces?.node.location === name);
     if (free === undefined || wanted.length <= free + madeRoom.length) continue;

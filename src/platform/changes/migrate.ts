@@ -1,8 +1,7 @@
-import { exists, type Model, nodeTemplate, releaseOf } from '../../model/model.js';
+import { type Model, releaseOf } from '../../model/model.js';
 import type { Strategy } from '../../planning/changes.js';
-import { Diagnostics, refusal } from '../../tosca/diagnostics.js';
+import { refusal } from '../../tosca/diagnostics.js';
 import type { Platform } from '../platform.js';
-import { filesOf } from '../releases.js';
 import { type Change, changeOf } from './change.js';
 import type { ChangeRequest, Intent } from './intent.js';
 import { targetFor, withPlacements } from './targets.js';
@@ -37,7 +36,6 @@ export async function migrateIntent(
   const release = releaseOf(current);
   const settings = await withPlacements(platform, release.topology, current.settings, { placements });
   const target = await targetFor(platform, release, settings, current);
-  await refuseObstacles(platform, current, target);
   return {
     kind: 'migrate',
     title: `migrate ${Object.entries(placements)
@@ -48,18 +46,4 @@ export async function migrateIntent(
     options: { strategy, stopDependents: strategy === 'stop-first' },
     protects: () => true,
   };
-}
-
-/** Finding out at the new place would be too late: `stop-first` has deleted the old copy by then. */
-async function refuseObstacles(platform: Platform, current: Model, target: Model): Promise<void> {
-  const locations = await platform.locations();
-  const files = filesOf(releaseOf(target));
-  const diagnostics = new Diagnostics();
-  for (const node of target.nodes.values()) {
-    if (node.location === undefined || exists(current.nodes.get(node.id))) continue;
-    const template = nodeTemplate(target, node);
-    const obstacle = (await locations.get(node.location)).obstacle?.(template, files);
-    if (obstacle) diagnostics.error('cannot-place', `Location "${node.location}": ${obstacle}`, template.at);
-  }
-  diagnostics.throwIfErrors();
 }
