@@ -11,6 +11,7 @@ import { actorOf, isServedByLocation } from './placing.js';
 import type { InvocationResult } from './plugin.js';
 import { callPlugin } from './plugin-call.js';
 import { probe } from './probe.js';
+import { hangUp } from './reach.js';
 import type { InvocationRecord, RunContext } from './run-context.js';
 
 /** Of standard output, a record keeps the end. */
@@ -129,6 +130,7 @@ async function work(attempt: Attempt): Promise<InvocationResult> {
   const unreachable = node?.lost && !operation.provisions;
   const neverHad = releasing && place?.location !== undefined && !place.allocation;
   const runsOwn = operation.implementations.length > 0 && !isServedByLocation(instance, operation);
+  if (place && releasing && runsOwn && operation.provisions) await hangUp(attempt, place);
   const result = runsOwn && !unreachable && !neverHad ? await callPlugin(attempt) : { outputs: {} };
   if (node && operation.role === 'check' && !runsOwn) await probe(attempt, node);
   if (place && releasing) {

@@ -15,6 +15,7 @@ export interface Reach {
 
 /** How long a step of preparation may hold up the cancelling of a script that may be running. */
 const PREPARATION_MS = 30_000;
+const NOT_BOOTING = { bootingUntil: undefined };
 
 /** The host of a machine, or without one the orchestrator's. Its jobs are cleaned up once the attempt is stored. */
 export async function reach(attempt: Attempt, machine: NodeInstance | undefined): Promise<Reach> {
@@ -64,8 +65,19 @@ export async function forgetJobs(context: RunContext, course: Course, records: I
     const access = machine
       ? await accessTo(course, course.view, machine).catch(() => undefined)
       : orchestratorAccess({ context });
-    if (access) for (const job of onMachine) context.hosts.get(access).forget(job.id);
+    if (!access) continue;
+    // One that is being deleted may be gone already, and must not be waited for.
+    const host = context.hosts.get(machine?.state === 'deleting' ? { ...access, ...NOT_BOOTING } : access);
+    for (const job of onMachine) host.forget(job.id);
   }
+}
+
+/** Cleans up and hangs up while the machine still answers. Afterwards, that would wait for it to boot again. */
+export async function hangUp({ context, course, subject }: Attempt, machine: NodeInstance): Promise<void> {
+  const access = await accessTo(course, subject.view, machine).catch(() => undefined);
+  // The folders of the last operations are given up only once their results are stored.
+  await context.ledger.durable();
+  if (access) await context.hosts.close(access);
 }
 
 async function accessTo(course: Course, view: ModelView, machine: NodeInstance): Promise<HostAccess> {
