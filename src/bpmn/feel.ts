@@ -1,6 +1,7 @@
 import type * as Feelin from 'feelin';
 import { messageOf, suggestion } from '../tosca/diagnostics.js';
 import { own, type Value, type Values } from '../tosca/value.js';
+import { GUARD, withGuards } from './feel-guards.js';
 
 /** An expression is malformed, or has no value for the data it was given. */
 export class FeelError extends Error {
@@ -37,16 +38,23 @@ export function stripFeel(text: string): string {
  */
 export function evaluateFeel(expression: string, context: Values): Value {
   const { evaluate } = feelin();
-  let warning: Feelin.Warning | undefined;
+  let problem: string | undefined;
   let json: string | undefined;
   try {
-    const result = evaluate(expression, context);
-    [warning] = result.warnings;
+    const { plain, guarded, comparisons } = withGuards(feelin(), expression, context);
+    const guard = (left: unknown, others: unknown[], index: number): unknown => {
+      const unlike = others.find((other) => areUnlike(left, other));
+      if (unlike !== undefined) problem ??= `"${comparisons[index]}" compares ${kindOf(left)} with ${kindOf(unlike)}.`;
+      return left;
+    };
+    const result = evaluate(guarded, { ...context, [GUARD]: guard });
+    const [warning] = result.warnings.length > 0 ? evaluate(plain, context).warnings : [];
+    if (warning) problem = explain(warning, plain, context);
     json = JSON.stringify(result.value ?? null);
   } catch (error) {
     throw new FeelError(`Cannot evaluate "${expression}": ${messageOf(error)}.`, { cause: error });
   }
-  if (warning) throw new FeelError(`Cannot evaluate "${expression}": ${explain(warning, expression, context)}`);
+  if (problem) throw new FeelError(`Cannot evaluate "${expression}": ${problem}`);
   // A variable named like a built-in function, such as `count`, gives that function while it is unset.
   if (json === undefined) throw new FeelError(`Cannot evaluate "${expression}": it is a function, not a value.`);
   return JSON.parse(json) as Value;
@@ -58,6 +66,12 @@ function explain({ type, position, details }: Feelin.Warning, expression: string
   if (type === 'NO_VARIABLE_FOUND') return `there is no variable "${part}".${suggestion(part, Object.keys(context))}`;
   const sentence = details.template.replace(/\{(\w+)\}/g, (_, name: string) => kindOf(own(details.values, name)));
   return `${sentence}, at "${part}".`;
+}
+
+/** Null compares with anything, which `x != null and x > 5` relies on. A list of one stands for its item. */
+function areUnlike(...values: [unknown, unknown]): boolean {
+  const [a, b] = values.map((value) => kindOf(Array.isArray(value) && value.length <= 1 ? value[0] : value));
+  return a !== b && a !== 'null' && b !== 'null' && !values.every(Array.isArray);
 }
 
 function kindOf(value: unknown): string {
