@@ -1,5 +1,7 @@
+import { checkValues } from '../tosca/check-values.js';
 import { refusal } from '../tosca/diagnostics.js';
-import type { NodeTemplate, Topology } from '../tosca/topology.js';
+import { declaredCount, Pairer } from '../tosca/pairing.js';
+import type { NodeTemplate, Template, Topology } from '../tosca/topology.js';
 import { own } from '../tosca/value.js';
 import { replacementReasons } from './diff.js';
 import {
@@ -8,6 +10,7 @@ import {
   groupBy,
   type Model,
   type NodeInstance,
+  type RelationshipInstance,
   type Release,
   required,
   type Settings,
@@ -16,6 +19,7 @@ import {
 } from './model.js';
 import { Hosting, type Site, sitesOf } from './placement.js';
 import { deployedPart, mostInstances } from './splits.js';
+import { ModelView } from './views.js';
 
 /** Keeps a typing slip, or a product of nested counts, from filling the memory. */
 export const MOST_INSTANCES = 200_000;
@@ -36,18 +40,23 @@ export function targetModel({ release, settings, current, isPlatform = () => fal
   const sites = sitesOf(topology, hosting, settings, isPlatform);
   const existing = groupBy(current?.nodes.values() ?? [], ({ name }) => name);
   const built = new Map<string, NodeInstance[]>();
+  const pairer = new Pairer(topology, release.inputs);
 
   for (const template of hosting.order) {
     const host = hosting.hostOf(template.name);
-    const places = required(sites, template.name).flatMap((location): Place[] => {
-      if (location !== undefined && isPlatform(location)) {
-        const copies = hosting.stackOf(template).reduceRight((hosts, node) => totalOn(hosts, node, settings), 1);
-        return [{ location, onPlatform: true, count: copies }];
-      }
-      if (!host) return [{ location, count: countOn(0, template, target) }];
-      const hosts = required(built, host.name).filter((node) => node.location === location);
-      return hosts.map(({ id, index }) => ({ location, host: id, count: countOn(index, template, target) }));
-    });
+    const locations = required(sites, template.name);
+    const isSpread = host && template.scaling?.total && !locations.some((one) => one !== undefined && isPlatform(one));
+    const places = isSpread
+      ? spread(template, required(built, host.name), pairer, target)
+      : locations.flatMap((location): Place[] => {
+          if (location !== undefined && isPlatform(location)) {
+            const copies = hosting.stackOf(template).reduceRight((hosts, node) => totalOn(hosts, node, target), 1);
+            return [{ location, onPlatform: true, count: copies }];
+          }
+          if (!host) return [{ location, count: countOn(0, template, target) }];
+          const hosts = required(built, host.name).filter((node) => node.location === location);
+          return hosts.map(({ id, index }) => ({ location, host: id, count: countOn(index, template, target) }));
+        });
     refuseBeyondLimit(target.nodes.size + places.reduce((sum, { count }) => sum + count, 0));
 
     const all = existing.get(template.name) ?? [];
@@ -57,26 +66,54 @@ export function targetModel({ release, settings, current, isPlatform = () => fal
     for (const instance of instances) target.nodes.set(instance.id, instance);
   }
   target.settings = withoutStaleChoices(target, built);
-  connect(target, topology, built);
+  connect(target, topology, built, pairer);
+  checkValues(topology, release.inputs, scopesIn(target));
   return target;
 }
 
-function countOf(node: NodeTemplate, settings: Settings): number {
-  return own(settings.counts, node.name) ?? node.scaling?.initial ?? 1;
+function scopesIn(model: Model) {
+  let view: ModelView | undefined;
+  let links: Map<string, RelationshipInstance[]> | undefined;
+  return (template: Template) => {
+    view ??= new ModelView(model);
+    links ??= groupBy(model.relationships.values(), ({ name }) => name);
+    const instances = 'source' in template ? (links.get(template.name) ?? []) : view.instances(template.name);
+    return instances.map(view.scope.bind(view));
+  };
 }
 
-function countOn(hostIndex: number, node: NodeTemplate, { settings, releases, release }: Model): number {
-  const count = countOf(node, settings);
+function countOf(node: NodeTemplate, { settings, releases, release }: Model): number {
+  return own(settings.counts, node.name) ?? declaredCount(node, required(releases, release).inputs);
+}
+
+/** A count for the whole application is dealt out among the hosts. */
+function spread(node: NodeTemplate, hosts: NodeInstance[], pairer: Pairer, target: Model): Place[] {
+  const count = countOf(node, target);
+  refuseBeyondLimit(count);
+  const ordered = inOrder(hosts);
+  return Array.from({ length: count }, (_, index) => pairer.hostOf(node, index, ordered)).flatMap((host) =>
+    host ? { location: host.location, host: host.id, count: 1 } : [],
+  );
+}
+
+function inOrder(instances: NodeInstance[]): NodeInstance[] {
+  return instances.toSorted((a, b) => a.index - b.index);
+}
+
+function countOn(hostIndex: number, node: NodeTemplate, target: Model): number {
+  const { settings, releases, release } = target;
+  const count = countOf(node, target);
   const extra = own(settings.extras, node.name)?.[hostIndex];
   if (extra === undefined) return count;
   return Math.max(0, Math.min(count + extra, mostInstances(required(releases, release).topology, node)));
 }
 
-function totalOn(hosts: number, node: NodeTemplate, settings: Settings): number {
-  const extras = Object.values(own(settings.extras, node.name) ?? {});
+function totalOn(hosts: number, node: NodeTemplate, target: Model): number {
+  if (node.scaling?.total) return countOf(node, target);
+  const extras = Object.values(own(target.settings.extras, node.name) ?? {});
   return Math.max(
     0,
-    extras.reduce((sum, extra) => sum + extra, hosts * countOf(node, settings)),
+    extras.reduce((sum, extra) => sum + extra, hosts * countOf(node, target)),
   );
 }
 
@@ -154,7 +191,7 @@ function fill(name: string, release: string, places: Place[], fitting: NodeInsta
 }
 
 /** A source is related to the instance chosen for it, else to those on its own machine, else to all. */
-function connect(target: Model, topology: Topology, built: Map<string, NodeInstance[]>): void {
+function connect(target: Model, topology: Topology, built: Map<string, NodeInstance[]>, pairer: Pairer): void {
   const machineOf = (node: NodeInstance): string => bottomOf(target, node).id;
   const { pins } = target.settings;
   const slots = pins && groupBy(target.nodes.values(), slotOf);
@@ -162,14 +199,19 @@ function connect(target: Model, topology: Topology, built: Map<string, NodeInsta
     const [index] = slots ? stackOf(target, from).flatMap((node) => own(own(pins, slotOf(node)), name) ?? []) : [];
     return index === undefined ? undefined : slots?.get(`${name}_${index}`);
   };
-  for (const { name, source, target: targetName, kind } of topology.relationships) {
+  for (const link of topology.relationships) {
+    const { name, source, target: targetName, kind, pairing } = link;
     const all = required(built, targetName);
+    const ordered = pairing && inOrder(all);
     const byMachine = all.length > 1 && kind !== 'hosting' ? groupBy(all, machineOf) : undefined;
     for (const from of required(built, source)) {
       const host = from.host === undefined ? [] : [required(target.nodes, from.host)];
       for (const to of kind === 'hosting'
         ? host
-        : (chosen(from, targetName) ?? byMachine?.get(machineOf(from)) ?? all)) {
+        : (chosen(from, targetName) ??
+          (ordered && pairer.choose(link, from.index, ordered)) ??
+          byMachine?.get(machineOf(from)) ??
+          all)) {
         const id = `${name}:${from.id}:${to.id}`;
         const ends = { source: from.id, target: to.id };
         const blank = { progress: {}, made: true, attributes: {}, outputs: {} };

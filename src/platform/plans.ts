@@ -45,7 +45,7 @@ export async function runnablePlan(
   plan: ShippedPlan,
   diagnostics: Diagnostics,
 ): Promise<PlanSource | undefined> {
-  const source = plan.language === 'bpmn' ? await planXml(files, plan) : undefined;
+  const source = plan.language === 'bpmn' ? await sourceOf(files, plan) : undefined;
   const language = source && /scriptFormat=["']groovy/i.test(source.xml) ? 'Groovy' : plan.language;
   if (language === 'bpmn') return source;
   const instead = plan.kind === 'management' ? 'Draw it in BPMN.' : `The generated ${plan.kind} plan is used instead.`;
@@ -59,7 +59,13 @@ export async function runnablePlan(
 
 export async function namedPlan({ topology, files }: PlanHolder, name: string): Promise<PlanSource | undefined> {
   const plan = topology.plans.find((candidate) => candidate.name === name);
-  return plan && planXml(files, plan);
+  return plan && sourceOf(files, plan);
+}
+
+async function sourceOf(files: CsarFiles, plan: ShippedPlan): Promise<PlanSource> {
+  if (!plan.workflow) return planXml(files, plan);
+  const { workflowPlan } = await import('../bpmn/workflows/workflow-plan.js');
+  return { file: `${plan.file} (workflow ${plan.name})`, xml: workflowPlan(plan, plan.workflow) };
 }
 
 /** A called plan is one of the CSAR, else `NAME.bpmn` beside a plan that the user gave as a file. */

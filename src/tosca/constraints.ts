@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Scale } from './expression.js';
 import type { Constraint } from './topology.js';
 import { asText, isMap, own, type Value } from './value.js';
 
@@ -18,17 +19,37 @@ const UNITS: Record<string, Record<string, number>> = {
   'scalar-unit.bitrate': multiples('bps'),
 };
 
-export const scalarUnitTypes = Object.keys(UNITS);
-
-/** The amount in the type's smallest unit, or NaN if the value is no number with a unit of that type. */
-export function magnitude(value: Value, scalarType: string): number {
-  const [, amount, unit = ''] = /^([-+]?[\d.]+(?:e[-+]?\d+)?)\s*([a-z]+)$/i.exec(asText(value).trim()) ?? [];
-  const bits = scalarType === 'scalar-unit.bitrate' && unit.endsWith('Bps') ? 8 : 1;
-  return Number(amount) * bits * (own(own(UNITS, scalarType), unit.toLowerCase()) ?? Number.NaN);
+export function hasUnits({ primitive = '', units }: Scale): boolean {
+  return units !== undefined || own(UNITS, primitive) !== undefined;
 }
 
-function compare(a: Value, b: Value, primitive: string): number {
-  if (own(UNITS, primitive)) return magnitude(a, primitive) - magnitude(b, primitive);
+/** The number and the unit of a scalar, with what the unit multiplies by. NaN where the value is no such scalar. */
+export function scalarParts(
+  value: Value,
+  { primitive = '', units }: Scale,
+): [amount: number, unit: string, by: number] {
+  const [, amount, space, unit = ''] = /^([-+]?[\d.]+(?:e[-+]?\d+)?)(\s*)(\S*)$/i.exec(asText(value).trim()) ?? [];
+  if (units) return [Number(amount), unit, (space ? own(units, unit) : undefined) ?? Number.NaN];
+  const bits = primitive === 'scalar-unit.bitrate' && unit.endsWith('Bps') ? 8 : 1;
+  return [Number(amount), unit, bits * (own(own(UNITS, primitive), unit.toLowerCase()) ?? Number.NaN)];
+}
+
+/** A number as it is, a scalar in its base unit, and NaN for anything else. */
+export function amountOf(value: Value, scale: Scale): number {
+  if (!hasUnits(scale)) return typeof value === 'number' ? value : Number.NaN;
+  const [amount, , by] = scalarParts(value, scale);
+  return amount * by;
+}
+
+/** The amount in the smallest unit of a 1.x scalar type, or NaN if the value is no such scalar. */
+export function magnitude(value: Value, scalarType: string): number {
+  return amountOf(value, { primitive: scalarType });
+}
+
+/** Negative if `a` comes first, 0 if they are equal, NaN if they have no order. */
+export function compare(a: Value, b: Value, scale: Scale): number {
+  const { primitive } = scale;
+  if (hasUnits(scale)) return amountOf(a, scale) - amountOf(b, scale);
   if (primitive === 'timestamp') return Date.parse(asText(a)) - Date.parse(asText(b));
   if (typeof a === 'number' && typeof b === 'number') return a - b;
   if (typeof a === 'object' || typeof b === 'object') return isDeepStrictEqual(a, b) ? 0 : Number.NaN;
@@ -41,7 +62,7 @@ function fullVersion(version: string): string {
   return version.replace(/^\d+$/, '$&.0').replace(/^\d+\.\d+$/, '$&.0');
 }
 
-function lengthOf(value: Value): number {
+export function lengthOf(value: Value): number {
   if (Array.isArray(value)) return value.length;
   return isMap(value) ? Object.keys(value).length : Array.from(asText(value)).length;
 }
@@ -83,8 +104,8 @@ const RULES: Record<Constraint['operator'], Rule> = {
 export const constraintOperators = Object.keys(RULES) as Constraint['operator'][];
 
 /** What the first broken constraint demands, such as "be at least 1". */
-export function unmetDemand(value: Value, constraints: readonly Constraint[], primitive: string): string | undefined {
-  const order = (a: Value, b: Value): number => compare(a, b, primitive);
+export function unmetDemand(value: Value, constraints: readonly Constraint[], scale: Scale): string | undefined {
+  const order = (a: Value, b: Value): number => compare(a, b, scale);
   const broken = constraints.find(({ operator, operand }) => !RULES[operator].holds(value, operand, order));
   return broken && `${RULES[broken.operator].demand} ${asText(broken.operand)}`;
 }

@@ -1,8 +1,10 @@
 import { type Position, refusal } from './diagnostics.js';
-import type { Entity, EntityStep, Expression } from './expression.js';
+import type { Entity, EntityStep, Expression, Index } from './expression.js';
 import { pureFunctions } from './functions.js';
-import type { HasFields, NodeView, RelationshipView, Scope } from './topology.js';
-import { asText, isMap, own, type Value } from './value.js';
+import { indexesOf } from './references.js';
+import type { Field, HasFields, NodeView, RelationshipView, Scope } from './topology.js';
+import { asText, isMap, own, type Value, type Values } from './value.js';
+import { type Checking, valueProblem } from './value-problem.js';
 
 type View = NodeView | RelationshipView;
 type Of<Kind> = Extract<Expression, { kind: Kind }>;
@@ -12,6 +14,20 @@ const MAX_DEPTH = 500;
 /** An attribute or optional input that is not set gives null. A fault throws a Refusal with its position. */
 export function evaluate(expression: Expression, scope: Scope): Value {
   return expression.kind === 'value' ? expression.value : new Evaluation(scope).value(expression, scope.self);
+}
+
+/** For expressions that name no node. */
+export function scopeOfInputs(inputs: Values): Scope {
+  return { inputs, instancesOf: () => [] };
+}
+
+export function checkingIn(scope: Scope): Checking {
+  return { verdict: (clause, value) => evaluate(clause, { ...scope, value }) };
+}
+
+/** The value of a field of `scope.self`. Throws a Refusal with the code `bad-value` if it breaks the field's rules. */
+export function evaluateField(name: string, field: Field, scope: Scope): Value {
+  return new Evaluation(scope).checked(name, field, scope.self);
 }
 
 class Evaluation {
@@ -34,6 +50,16 @@ class Evaluation {
     return value;
   }
 
+  checked(name: string, { value: expression, rules }: Field, self: View | undefined): Value {
+    const value = expression ? this.value(expression, self) : null;
+    // Clauses may read each other's properties, which must not start further checks.
+    if (!rules || this.#scope.value !== undefined) return value;
+    const problem = valueProblem(rules, value, name, { ...checkingIn({ ...this.#scope, self }), lenient: true });
+    if (!problem) return value;
+    const at = expression && 'at' in expression ? expression.at : self?.template.at;
+    throw refusal('bad-value', `In "${self?.template.name}", ${problem}.`, at);
+  }
+
   #compute(expression: Expression, self: View | undefined): Value {
     switch (expression.kind) {
       case 'value':
@@ -49,9 +75,9 @@ class Evaluation {
       case 'input':
         return this.#descend(own(this.#scope.inputs, expression.name) ?? null, expression, self);
       case 'field':
-        return this.#descend(this.#field(expression, self), expression, self);
+        return this.#each(expression, self, (view) => this.#descend(this.#field(expression, view), expression, self));
       case 'operation-output': {
-        const view = this.#entity(expression.of, self, expression.at);
+        const [view] = this.#entities(expression.of, self, expression.at);
         return own(view?.outputsOf(expression.interface, expression.operation), expression.name) ?? null;
       }
       case 'artifact':
@@ -59,7 +85,10 @@ class Evaluation {
     }
   }
 
-  #call({ name, args, at }: Of<'call'>, self: View | undefined): Value {
+  #call({ name, args, scale = {}, at }: Of<'call'>, self: View | undefined): Value {
+    if (name === 'value') return this.#descend(this.#scope.value ?? null, { name: '$value', path: args, at }, self);
+    if (name === 'node_index') return self ? (isNode(self) ? self : self.source()).index : null;
+    if (name === 'relationship_index') return self && !isNode(self) ? relationshipIndex(self) : null;
     if (name === 'first_of') {
       for (const argument of args) {
         const value = this.value(argument, self);
@@ -74,17 +103,18 @@ class Evaluation {
     return apply(
       args.map((argument) => this.value(argument, self)),
       fail,
+      scale,
     );
   }
 
-  #descend(whole: Value, expression: Of<'input' | 'field'>, self: View | undefined): Value {
+  #descend(whole: Value, expression: Omit<Of<'input'>, 'kind'> | Of<'field'>, self: View | undefined): Value {
     let value = whole;
     for (const step of expression.path) {
       if (value === null) break;
       const key = asText(this.value(step, self));
       const entry = isMap(value) ? (own(value, key) ?? null) : Array.isArray(value) ? value[Number(key)] : undefined;
       if (entry === undefined) {
-        const name = expression.kind === 'input' ? expression.name : expression.names[0];
+        const name = 'name' in expression ? expression.name : expression.names[0];
         throw refusal('bad-path', `The value of "${name}" has no entry "${key}". Check the path.`, expression.at);
       }
       value = entry;
@@ -92,16 +122,33 @@ class Evaluation {
     return value;
   }
 
-  #entity({ node, steps }: Entity, self: View | undefined, at: Position | undefined): View | undefined {
-    if (node === undefined && !self) throw refusal('bad-reference', 'SELF means nothing here. Name a node.', at);
-    let view = node === undefined ? self : this.#scope.instancesOf(node)[0];
-    for (const step of steps) view &&= follow(view, step, at);
-    return view;
+  #each({ of, at }: Of<'field'>, self: View | undefined, read: (view: View | undefined) => Value): Value {
+    const views = this.#entities(of, self, at);
+    return indexesOf(of).includes('all') ? views.map(read) : read(views[0]);
   }
 
-  #field(field: Of<'field'>, self: View | undefined): Value {
+  #entities({ node, index, steps }: Entity, self: View | undefined, at: Position | undefined): View[] {
+    const pick = (all: View[], which: Index | undefined): View[] => {
+      if (which === 'all') return all;
+      const one = all[which ? Number(this.value(which, self) ?? Number.NaN) : 0];
+      return one ? [one] : [];
+    };
+    const scope = this.#scope;
+    let views: View[];
+    if (node !== undefined) {
+      const all = index ? scope.allInstancesOf?.(node) : undefined;
+      views = pick(all ?? scope.instancesOf(node), index);
+    } else if (self) views = [self];
+    else throw refusal('bad-reference', 'SELF means nothing here. Name a node.', at);
+    for (const step of steps) {
+      views = views.flatMap((view) => pick(follow(view, step, at), 'index' in step ? step.index : undefined));
+    }
+    return views;
+  }
+
+  #field(field: Of<'field'>, start: View | undefined): Value {
     let empty: Value = null;
-    let view = this.#entity(field.of, self, field.at);
+    let view = start;
     for (; view; view = field.downStack && isNode(view) ? view.host() : undefined) {
       for (const name of field.names) {
         const value = this.#read(view, name, field);
@@ -135,10 +182,11 @@ class Evaluation {
     name: string,
     { capability, live, at }: Pick<Of<'field'>, 'capability' | 'live' | 'at'>,
   ): Value {
-    const attribute = live ? own(owner.attributes, name)?.value : undefined;
-    const property = own(owner.properties, name)?.value;
-    const valueOf = (expression: Expression | undefined, section: string): Value => {
-      if (!expression || expression.kind === 'value') return expression?.value ?? null;
+    const attribute = live ? own(owner.attributes, name) : undefined;
+    const property = own(owner.properties, name);
+    const valueOf = (field: Field | undefined, section: string): Value => {
+      if (!field?.value) return null;
+      if (field.value.kind === 'value') return field.value.value;
       const key = [view.id, capability, section, name].join('\0');
       const known = this.#declared.get(key);
       if (known !== undefined) return known;
@@ -147,7 +195,7 @@ class Evaluation {
         throw refusal('cyclic-reference', message, at);
       }
       this.#declared.set(key, undefined);
-      const value = this.value(expression, view);
+      const value = this.checked(name, field, view);
       this.#declared.set(key, value);
       return value;
     };
@@ -165,7 +213,7 @@ class Evaluation {
   }
 
   #artifact({ of, name, location, at }: Of<'artifact'>, self: View | undefined): Value {
-    let view = this.#entity(of, self, at);
+    let [view] = this.#entities(of, self, at);
     for (; view && isNode(view); view = view.host()) {
       const artifact = view.template.artifacts.find((candidate) => candidate.name === name);
       if (!artifact) continue;
@@ -180,14 +228,23 @@ function isNode(view: View): view is NodeView {
   return 'host' in view;
 }
 
-function follow(view: View, step: EntityStep, at: Position | undefined): View | undefined {
+/** Its place among its source's relationships for the same requirement. */
+function relationshipIndex(link: RelationshipView): number {
+  const { requirement } = link.template;
+  const siblings = link.source().outgoing();
+  return siblings.filter(({ template }) => template.requirement === requirement).findIndex(({ id }) => id === link.id);
+}
+
+function follow(view: View, step: EntityStep, at: Position | undefined): View[] {
   if (isNode(view)) {
-    if (step.to === 'host') return view.host();
+    if (step.to === 'host') return [view.host()].filter((host) => host !== undefined);
+    if (step.to === 'incoming')
+      return view.incoming().filter(({ template }) => template.capability === step.capability);
     if (step.to === 'relationship') {
-      return view.outgoing().find(({ template }) => template.requirement === step.requirement);
+      return view.outgoing().filter(({ template }) => template.requirement === step.requirement);
     }
   } else if (step.to === 'source' || step.to === 'target') {
-    return view[step.to]();
+    return [view[step.to]()];
   }
   const kind = isNode(view) ? 'node' : 'relationship';
   throw refusal('bad-reference', `The ${kind} "${view.template.name}" has no ${step.to}. Name a node instead.`, at);

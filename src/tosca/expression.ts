@@ -7,7 +7,7 @@ export type Expression =
   | { kind: 'list'; items: Expression[] }
   | { kind: 'map'; entries: [Expression, Expression][] }
   /** A pure function by its TOSCA name, such as `concat`; `first_of` gives its first argument that is not null. */
-  | { kind: 'call'; name: string; args: Expression[]; at?: Position }
+  | { kind: 'call'; name: string; args: Expression[]; scale?: Scale; at?: Position }
   | { kind: 'input'; name: string; path: Expression[]; at?: Position }
   /**
    * A field of the node or relationship `of`. `live` prefers the run-time value to the declared one.
@@ -29,13 +29,28 @@ export type Expression =
 /** A way through the instance graph, from `self` or from a named node. */
 export interface Entity {
   node?: string;
+  /** Of the node's instance. */
+  index?: Index;
   steps: EntityStep[];
 }
 
 export type EntityStep =
   | { to: 'source' | 'target' | 'host' }
   /** From a node to its relationship for a requirement. */
-  | { to: 'relationship'; requirement: string };
+  | { to: 'relationship'; requirement: string; index?: Index }
+  /** From a node to a relationship that ends at a capability of it. */
+  | { to: 'incoming'; capability: string; index?: Index };
+
+/** Picks one of several, from 0. With `all`, the expression gives a list. */
+export type Index = Expression | 'all';
+
+/** How values compare, where their JSON type does not tell. */
+export interface Scale {
+  /** `version`, `timestamp`, `scalar-unit.size`... */
+  primitive?: string;
+  /** The multipliers of a TOSCA 2.0 scalar type, by unit. */
+  units?: Record<string, number>;
+}
 
 export function literal(value: Value): Expression {
   return { kind: 'value', value };

@@ -35,19 +35,21 @@ export interface Csar {
 export async function readCsar(
   path: string,
   { toDeploy = true } = {},
-): Promise<{ csar?: Csar; diagnostics: Diagnostic[] }> {
+): Promise<{ csar?: Csar; entry?: string; diagnostics: Diagnostic[] }> {
   const diagnostics = new Diagnostics();
   const budget = new Budget();
   const name = basename(resolve(path)).replace(/(?<=.)\.(csar|zip|ya?ml|tosca|xml)$/i, '');
   let archive: Archive | undefined;
   let source: ArchiveSource | undefined;
   let csar: Csar | undefined;
+  let entry: string | undefined;
   const locate = (list: readonly Diagnostic[]) => located(list, path, archive, source?.texts);
 
   try {
     archive = await openArchive(path, budget);
     source = new ArchiveSource(archive, name, budget);
-    const topology = await readTopology(source, archive.loose?.entry ?? (await findEntry(source)), diagnostics);
+    entry = archive.loose?.entry ?? (await findEntry(source));
+    const topology = await readTopology(source, entry, diagnostics);
     if (topology) {
       checkTopology(topology, diagnostics);
       const files = filesOf(archive, topology, diagnostics);
@@ -58,7 +60,10 @@ export async function readCsar(
   } finally {
     if (!csar) archive?.close();
   }
-  return { ...(csar && { csar }), diagnostics: locate(toDeploy ? diagnostics.list : diagnostics.list.map(softened)) };
+  return {
+    ...(csar && { csar, entry }),
+    diagnostics: locate(toDeploy ? diagnostics.list : diagnostics.list.map(softened)),
+  };
 }
 
 function softened(diagnostic: Diagnostic): Diagnostic {

@@ -3,8 +3,9 @@
  * Types are flattened into their templates. It is plain JSON, and part of the store's format.
  */
 import type { Position } from './diagnostics.js';
-import type { Expression } from './expression.js';
+import type { Expression, Scale } from './expression.js';
 import type { Value, Values } from './value.js';
+import type { Workflow } from './workflow.js';
 
 export interface Topology {
   name: string;
@@ -18,6 +19,8 @@ export interface Topology {
   plans: ShippedPlan[];
   orderingRules: OrderingRule[];
   regions?: Region[];
+  /** What the inputs have to meet, because a node filter that chose a target depends on them. */
+  conditions?: { holds: Expression; problem: string; at?: Position }[];
   /** What the entry template itself holds, where substitution has added more. */
   declared?: { nodes: number; relationships: number };
 }
@@ -46,11 +49,13 @@ export interface Constraint {
 }
 
 /** What a value has to look like. */
-export interface Schema {
+export interface Schema extends Scale {
   type: ValueType;
-  /** Says how values compare, where `type.base` does not: `version`, `timestamp`, `scalar-unit.size`... */
-  primitive?: string;
   constraints?: Constraint[];
+  /** TOSCA 2.0's conditions on `$value`. */
+  validations?: Expression[];
+  /** Of a map's keys. */
+  keys?: Schema;
   /** Of a list's or a map's entries. */
   entries?: Schema;
   /** A data type's properties. */
@@ -77,6 +82,8 @@ export interface Field {
   type: ValueType;
   /** Assigned, else the type's default. */
   value?: Expression;
+  /** The rules that could not be checked on reading, because functions are involved. */
+  rules?: Schema;
 }
 
 export interface HasFields {
@@ -108,7 +115,7 @@ export interface NodeTemplate extends Typed, HasFields {
   /** Deployment artifacts. */
   artifacts: Artifact[];
   /** Per instance of its host. An absent `max` is unbounded; an absent `scaling` means exactly one. */
-  scaling?: { min: number; max?: number; initial: number };
+  scaling?: Scaling;
   /** The location that a placement policy names. */
   location?: { name: string; at?: Position };
   /** Its target label: the name of the split that it belongs to. */
@@ -118,6 +125,25 @@ export interface NodeTemplate extends Typed, HasFields {
   /** Holds data that deleting it would lose. Whatever hosts it is not marked here. */
   stateful: boolean;
   at?: Position;
+}
+
+export interface Scaling {
+  min: number;
+  max?: number;
+  initial: number;
+  /** Gives the count from the inputs. `initial` is then what their defaults give, or 1. */
+  count?: Expression;
+  /** The count is for the whole application and not per host, as in TOSCA 2.0. */
+  total?: boolean;
+}
+
+/** Which instances of its target each instance of a source is related to. SELF is the source. */
+export interface Pairing {
+  index?: Expression;
+  /** 1, if absent. */
+  count?: Expression;
+  /** How much of each property of the target's capability one relationship uses up. */
+  allocation?: { property: string; amount: Expression; scale: Scale }[];
 }
 
 export interface RelationshipTemplate extends Typed, HasFields {
@@ -133,6 +159,8 @@ export interface RelationshipTemplate extends Typed, HasFields {
    * `connection`: both ends start, in any order, before it is made, so cycles are legal. `none`: no order.
    */
   kind: 'hosting' | 'dependency' | 'connection' | 'none';
+  /** Without it, a source is related to the targets on its own machine, else to all. */
+  pairing?: Pairing;
   operations: Operation[];
   at?: Position;
 }
@@ -237,6 +265,8 @@ export interface ShippedPlan {
   /** A `.bpmn` file, or a zip that holds one. */
   file: string;
   inputs: Parameter[];
+  /** The plan is made from these steps, and `file` is the definitions file that holds them. */
+  workflow?: Workflow;
   at?: Position;
 }
 
@@ -283,8 +313,12 @@ export interface Scope {
   inputs: Values;
   /** Absent in topology outputs. */
   self?: NodeView | RelationshipView;
+  /** What `$value` means, in a validation clause. */
+  value?: Value;
   /** The instances of a node, those that belong with `self` first. */
   instancesOf(node: string): NodeView[];
+  /** Every instance of a node, where `instancesOf` gives only those that belong with `self`. */
+  allInstancesOf?(node: string): NodeView[];
   /** The path at which a node's deployment artifact lies on the host of the running operation. */
   artifactPath?(node: NodeView, artifact: Artifact, location?: string): string;
 }

@@ -11,6 +11,7 @@ export class ArchiveSource implements DefinitionsSource {
   readonly files: CsarFiles;
   readonly name: string;
   readonly texts = new Map<string, string>();
+  otherDefinitions: string[] = [];
   readonly #archive: Archive;
   readonly #budget: Budget;
 
@@ -31,6 +32,11 @@ export class ArchiveSource implements DefinitionsSource {
     const text = decode(await buffer(file.stream()), path);
     this.texts.set(path, text);
     return text;
+  }
+
+  yamlFiles(): string[] {
+    const paths = this.#archive.loose?.neighbours() ?? this.files.list.map(({ path }) => path);
+    return paths.filter((path) => /\.ya?ml$/i.test(path));
   }
 
   #open(path: string) {

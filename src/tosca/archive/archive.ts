@@ -11,6 +11,8 @@ export interface Archive {
     entry: string;
     /** Unlike `files`, this reaches above the file's folder. */
     openDefinitions(path: string): { size: number; stream(): Readable } | undefined;
+    /** The names in its folder. */
+    neighbours(): string[];
     /** The files at or below `paths`, and no others. */
     select(paths: Iterable<string>): CsarFiles;
   };

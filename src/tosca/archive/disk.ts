@@ -47,6 +47,7 @@ export function openLooseFile(file: string, budget: Budget): Archive {
         if (isAbsolute(path) || !isFile(onDisk)) return undefined;
         return { size: statSync(onDisk).size, stream: () => createReadStream(onDisk) };
       },
+      neighbours: () => readdirSync(root).sort(),
       select: (paths) => indexFiles(find(paths, budget), open),
     },
     close() {},

@@ -2,13 +2,15 @@ import { posix } from 'node:path';
 import type { DefinitionsSource } from '../definitions-source.js';
 import { refusal, suggestion } from '../diagnostics.js';
 
-const MANIFEST = /^(TOSCA-Metadata\/)?TOSCA\.meta$/i;
+export const MANIFEST = /^(TOSCA-Metadata\/)?TOSCA\.meta$/i;
 const DEFINITIONS = /^(Definitions\/)?[^/]+\.(ya?ml|tosca|xml)$/i;
 const HOLDS_TOSCA = /^["']?tosca_definitions_version["']?\s*:|<([\w.-]+:)?Definitions[\s>]/m;
 const HOLDS_TOPOLOGY = /^["']?(topology|service)_template["']?\s*:|<([\w.-]+:)?ServiceTemplate[\s>]/m;
 const NAME_THE_ENTRY = 'with "Entry-Definitions: FILE" in TOSCA-Metadata/TOSCA.meta';
 
-/** The path of the definitions that a zip or folder is about: the manifest's choice, else the only candidate. */
+/** The path of the definitions that a zip or folder is about: the manifest's choice, else the only candidate.
+ * Also notes the manifest's other definitions in `source`.
+ */
 export async function findEntry(source: DefinitionsSource): Promise<string> {
   const paths = source.files.list.map(({ path }) => path);
   const [manifest, second] = paths.filter((path) => MANIFEST.test(path));
@@ -16,10 +18,13 @@ export async function findEntry(source: DefinitionsSource): Promise<string> {
     throw refusal('ambiguous-entry', `The CSAR has both ${manifest} and ${second}. Keep one of them.`);
   }
   const definitions = paths.filter((path) => DEFINITIONS.test(path));
-  const named = manifest === undefined ? undefined : entryInManifest((await source.readText(manifest)) ?? '');
+  const text = (manifest === undefined ? undefined : await source.readText(manifest)) ?? '';
+  const named = valueInManifest(text, 'Entry-Definitions', '');
+  const others = valueInManifest(text, 'Other-Definitions', ' ')?.value.match(/"[^"]+"|[^\s,]+/g) ?? [];
+  source.otherDefinitions = others.map(pathIn);
   if (manifest === undefined || !named) return onlyCandidate(source, definitions);
 
-  const entry = posix.normalize(named.value.replaceAll('\\', '/')).replace(/^\//, '');
+  const entry = pathIn(named.value);
   if (source.files.get(entry)) return entry;
   throw refusal(
     'missing-entry',
@@ -28,18 +33,22 @@ export async function findEntry(source: DefinitionsSource): Promise<string> {
   );
 }
 
+function pathIn(value: string): string {
+  return posix.normalize(value.replace(/^(["'])(.*)\1$/, '$2').replaceAll('\\', '/')).replace(/^\//, '');
+}
+
 /** A manifest is not YAML: it has "Name: value" lines, and a line that opens with a space continues the last. */
-function entryInManifest(text: string): { value: string; line: number } | undefined {
+function valueInManifest(text: string, name: string, joint: string): { value: string; line: number } | undefined {
   const lines = text.split(/\r\n?|\n/);
-  const key = /^\s*Entry-Definitions\s*:/i;
+  const key = new RegExp(`^\\s*${name}\\s*:`, 'i');
   const index = lines.findIndex((line) => key.test(line));
   let value = lines[index]?.replace(key, '');
   if (value === undefined) return undefined;
   for (const line of lines.slice(index + 1)) {
     if (!/^ +[^\s:][^:]*$/.test(line)) break;
-    value += line.trimStart();
+    value += joint + line.trimStart();
   }
-  value = value.trim().replace(/^(["'])(.*)\1$/, '$2');
+  value = value.trim();
   return value === '' ? undefined : { value, line: index + 1 };
 }
 

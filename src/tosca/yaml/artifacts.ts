@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import { type Expression, literal } from '../expression.js';
-import { type CsarFiles, filesAt } from '../files.js';
+import { type CsarFiles, filesAt, isUrl } from '../files.js';
 import type { Artifact } from '../topology.js';
-import { isUrl, pathsFor } from './documents.js';
+import { pathsFor } from './documents.js';
 import { draft } from './drafts.js';
+import { readFields } from './fields.js';
 import { checkKeys, child, entriesOf, type Layers, membersOf, pick, textOf, unknown } from './shape.js';
 import { positionOf, warning, type YamlNode } from './tree.js';
 import { cached, type Type } from './types.js';
@@ -47,13 +48,13 @@ export class ArtifactReader {
     };
     const properties = propertiesOf(artifact.name, type, layers, values);
     const repository = this.#repositoryUrl(pick(layers, 'repository'));
-    // An image's "file" is usually its name in a registry.
-    const isImage = type.names.some((ancestor) => /\.Image\b|docker/i.test(ancestor));
     if (!file || reference === '') artifact.files = [];
     else if (isUrl(reference)) artifact.files = [reference];
     else if (repository === undefined) {
-      artifact.files = [this.#existing(reference, file) ?? (isImage ? reference : pathsFor(reference, file)[0])];
-    } else if (isImage) {
+      artifact.files = [
+        this.#existing(reference, file) ?? (isImage(artifact) ? reference : pathsFor(reference, file)[0]),
+      ];
+    } else if (isImage(artifact)) {
       artifact.files = [reference];
       properties.unshift(['repository', literal(repository)]);
     } else artifact.files = [`${repository.replace(/\/$/, '')}/${reference.replace(/^\//, '')}`];
@@ -78,6 +79,11 @@ export class ArtifactReader {
   }
 }
 
+/** An image's "file" is usually its name in a registry. */
+export function isImage({ types }: Artifact): boolean {
+  return types.some((type) => /\.Image\b|docker/i.test(type));
+}
+
 /** A plugin says which properties it takes, so a type that declares none accepts any. */
 function propertiesOf(name: string, type: Type, layers: Layers, values: ValueReader): [string, Expression][] {
   const owner = draft(values.reading, name, type, layers, layers.at(-1) as YamlNode);
@@ -87,5 +93,7 @@ function propertiesOf(name: string, type: Type, layers: Layers, values: ValueRea
       values.expression(nodes.at(-1) as YamlNode),
     ]);
   }
-  return Object.entries(values.fields(owner).properties).flatMap(([key, { value }]) => (value ? [[key, value]] : []));
+  return Object.entries(readFields(owner, values).properties).flatMap(([key, { value }]) =>
+    value ? [[key, value]] : [],
+  );
 }

@@ -1,4 +1,4 @@
-/** The normative types of the Simple Profile, wide enough for 1.0 to 1.3, and topoplan's own. */
+/** The normative types of the Simple Profile, wide enough for 1.0 to 2.0, and topoplan's own. */
 export const BUILT_IN_TYPES = `
 dsl_definitions:
   - &text { type: string, required: false }
@@ -45,6 +45,7 @@ artifact_types:
   tosca.artifacts.Deployment: {}
   tosca.artifacts.Deployment.Image: { derived_from: Deployment }
   tosca.artifacts.Deployment.Image.VM: { derived_from: Deployment.Image }
+  tosca.artifacts.Deployment.Image.Container.Docker: { derived_from: Deployment.Image }
   tosca.artifacts.Implementation: {}
   tosca.artifacts.Implementation.Bash: { derived_from: Implementation }
   tosca.artifacts.Implementation.Python: { derived_from: Implementation }
@@ -150,7 +151,8 @@ node_types:
     properties: { root_password: *text, port: *integer }
     capabilities: { host: Compute }
   tosca.nodes.Database:
-    properties: { name: { type: string }, port: *integer, user: *text, password: *text }
+    # The standard demands a name. Other tools do not, and real files lack it.
+    properties: { name: *text, port: *integer, user: *text, password: *text }
     capabilities: { database_endpoint: Endpoint.Database }
     requirements: [host: { capability: Container, node: DBMS, relationship: HostedOn }]
   tosca.nodes.Abstract.Storage:
@@ -172,6 +174,7 @@ node_types:
       - host: { capability: Container, node: Container.Runtime, relationship: HostedOn }
       - storage: { capability: Storage, occurrences: *many }
       - network: { capability: Endpoint, occurrences: *many }
+  tosca.nodes.Container.Application.Docker: { derived_from: Container.Application }
   tosca.nodes.LoadBalancer:
     properties: { algorithm: *text }
     capabilities: { client: Endpoint.Public }
@@ -232,5 +235,6 @@ export function aliasesOf(name: string): string[] {
   const [, section, short] = /^(tosca\.\w+\.)(.+)$/.exec(name) ?? [];
   if (short === undefined) return [];
   const shortest = short.replace(/^(network|node\.lifecycle|relationship|Storage|Implementation)\./, '');
-  return [short, `tosca:${short}`, shortest, `tosca:${shortest}`, `${section}${shortest}`];
+  const inProfile2 = short.replace(/^node\.lifecycle\./, 'Lifecycle.').replace(/^relationship\./, 'Relationship.');
+  return [inProfile2, short, `tosca:${short}`, shortest, `tosca:${shortest}`, `${section}${shortest}`];
 }

@@ -17,6 +17,7 @@ const BASES: Record<string, ValueType['base']> = {
   map: 'map',
   any: 'any',
   null: 'any',
+  nil: 'any',
 };
 
 export interface Definition {
@@ -28,6 +29,14 @@ export interface Definition {
   required: boolean;
   default?: YamlNode;
   constraints: Constraint[];
+  /** TOSCA 2.0's clauses. */
+  validations: YamlNode[];
+  units?: Record<string, number>;
+  /** Of the number in a scalar. */
+  amount?: Definition;
+  /** Its value may not be assigned. */
+  isFixed?: boolean;
+  keys?: Definition;
   entries?: Definition;
 }
 
@@ -50,7 +59,8 @@ export class Definitions {
     const fields = new Map<string, Definition>();
     for (const [name, layers] of members) {
       const [first] = layers;
-      if (first && section === 'properties' && !this.isDefinition(first)) {
+      const needsDefinition = section === 'properties' || first?.file.grammar.strict;
+      if (first && needsDefinition && !this.isDefinition(first)) {
         if (first.kind === 'map') checkKeys(first, 'definition');
         else error(first, 'wrong-shape', `"${name}" needs a definition, such as "{ type: string, default: ... }".`);
       }
@@ -81,41 +91,61 @@ export class Definitions {
   define(name: string, all: Layers): Definition {
     const layers: YamlNode[] = [];
     let value: YamlNode | undefined;
+    let isFixed = false;
     for (const layer of all) {
-      if (this.isDefinition(layer)) {
-        checkKeys(layer, 'definition');
-        layers.push(layer);
-        value = child(layer, 'value') ?? child(layer, 'default') ?? value;
-      } else if (!isNull(layer)) {
-        value = layer;
-      }
+      const isDefinition = this.isDefinition(layer);
+      if (isDefinition) checkKeys(layer, 'definition');
+      if (isDefinition) layers.push(layer);
+      const given = isDefinition
+        ? (child(layer, 'value') ?? child(layer, 'default'))
+        : isNull(layer)
+          ? undefined
+          : layer;
+      if (given && isFixed) refuseFixed(given, name);
+      value = given ?? value;
+      isFixed ||= isDefinition && layer.file.grammar.strict && child(layer, 'value') !== undefined;
     }
-    return { ...this.#schema(name, layers), required: flagOf(pick(layers, 'required')) ?? true, default: value };
+    const required = flagOf(pick(layers, 'required')) ?? true;
+    return { ...this.schema(name, layers), required, default: value, isFixed };
   }
 
-  #schema(name: string, layers: Layers): Definition {
-    const dataType = this.#types.resolve('data', pick(layers, 'type', 'type'));
+  schema(name: string, layers: Layers): Definition {
+    const reference = pick(layers, 'type', 'type');
+    const dataType = this.#types.resolve('data', reference);
+    if (reference && dataType?.name === 'scalar') {
+      error(reference, 'bad-scalar-type', '"scalar" has no units. Use a data type that is derived from it.');
+    }
     const base = dataType?.primitive ? (own(BASES, dataType.primitive) ?? 'string') : complexBase(dataType);
     const type = dataType && dataType.name !== base ? { base, name: dataType.name } : { base };
     const all = [...(dataType?.layers ?? []), ...layers];
     const constraints = all.flatMap((layer) => constraintsOf(child(layer, 'constraints'), base));
-    return { name, layers, dataType, type, required: false, constraints, entries: this.#entries(name, all) };
+    const validations = all.flatMap((layer) => child(layer, 'validation') ?? []);
+    const definition: Definition = { name, layers, dataType, type, required: false, constraints, validations };
+    if (dataType?.primitive === 'scalar') {
+      definition.units = dataType.layers[0]?.file.grammar.v2?.unitsOf(dataType);
+      definition.amount = this.#part(name, all, 'data_type');
+    }
+    return { ...definition, keys: this.#part(name, all, 'key_schema'), entries: this.#part(name, all, 'entry_schema') };
   }
 
-  #entries(name: string, layers: Layers): Definition | undefined {
-    const node = pick(layers, 'entry_schema');
+  #part(name: string, layers: Layers, key: string): Definition | undefined {
+    const node = pick(layers, key);
     if (!node) return undefined;
     if (!this.#entrySchemas.has(node)) {
       // Entered first, so that a list of its own type comes to an end.
       this.#entrySchemas.set(node, undefined);
       if (node.kind !== 'scalar') checkKeys(node, 'schema');
-      this.#entrySchemas.set(node, this.#schema(name, [node]));
+      this.#entrySchemas.set(node, this.schema(name, [node]));
     }
     return this.#entrySchemas.get(node);
   }
 }
 
 export type Fields = ReadonlyMap<string, Definition>;
+
+export function refuseFixed(at: YamlNode, name: string): void {
+  error(at, 'fixed-value', `"${name}" has a fixed "value". Remove this one, or make that a "default".`);
+}
 
 function complexBase(type: Type | undefined): ValueType['base'] {
   return type?.layers.some((layer) => child(layer, 'properties')) ? 'map' : 'any';
@@ -124,6 +154,8 @@ function complexBase(type: Type | undefined): ValueType['base'] {
 export function flagOf(node: YamlNode | undefined): boolean | undefined {
   const text = textOf(node)?.toLowerCase();
   if (!node || text === undefined) return undefined;
+  if (node.file.grammar.strict && !/^(true|false)$/.test(textOf(node) ?? ''))
+    error(node, 'bad-value', 'Write true or false here.');
   if (text === 'true' || text === 'yes') return true;
   return text === 'false' || text === 'no' ? false : error(node, 'bad-value', 'Write true or false here.');
 }

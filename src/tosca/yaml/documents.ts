@@ -1,20 +1,20 @@
 /** Loads a definitions file and all that it imports, each file once. */
 import { posix } from 'node:path';
 import type { DefinitionsSource } from '../definitions-source.js';
-import { type Diagnostics, Refusal } from '../diagnostics.js';
-import { defaultGrammar, grammars } from './grammar.js';
-import { checkKeys, child, entriesOf, itemsOf, pick, textOf, unknown, unsupported } from './shape.js';
-import { error, parseYaml, warning, type YamlNode } from './tree.js';
+import type { Diagnostics } from '../diagnostics.js';
+import { isUrl } from '../files.js';
+import { openFile } from './file-head.js';
+import { defaultGrammar, type Grammar } from './grammar.js';
+import { checkKeys, child, itemsOf, pick, textOf } from './shape.js';
+import { blocker, error, parseYaml, type YamlNode } from './tree.js';
 
 const MAX_FILES = 2000;
+const SIMPLE_PROFILE = /^org\.oasis-open\.(tosca\.)?simple:2\.0$/;
 
 export interface Document {
   root: YamlNode;
-  imports: { document: Document; prefix?: string }[];
-}
-
-export function isUrl(reference: string): boolean {
-  return /^[a-z][a-z\d+.-]*:\/\//i.test(reference);
+  /** `absent` stands for a profile that is not at hand. */
+  imports: { document: Document | 'built-in' | 'absent'; prefix?: string }[];
 }
 
 /** The paths from the CSAR's root that a reference may mean: beside its file, as the standard says, or at the root. */
@@ -24,98 +24,131 @@ export function pathsFor(reference: string, from: YamlNode): [string, string] {
   return [path.startsWith('/') ? fromRoot : posix.join(posix.dirname(from.file.path), path), fromRoot];
 }
 
+export function topologyIn({ root }: Document): YamlNode | undefined {
+  return child(root, root.file.grammar.topologyKey);
+}
+
 /** The entry comes first. Undefined if any file cannot be read, as each of its types would be one more error. */
 export async function loadDocuments(
   source: DefinitionsSource,
   entry: string,
   diagnostics: Diagnostics,
 ): Promise<Document[] | undefined> {
-  const documents = new Map<string, Document | undefined>();
-  let complete = true;
+  return new Loader(source, entry, diagnostics).loadAll();
+}
+
+class Loader {
+  readonly #documents = new Map<string, Document | undefined>();
+  readonly #source: DefinitionsSource;
+  readonly #entry: string;
+  readonly #diagnostics: Diagnostics;
+  #profiles: Map<string, string> | undefined;
+
+  constructor(source: DefinitionsSource, entry: string, diagnostics: Diagnostics) {
+    this.#source = source;
+    this.#entry = entry;
+    this.#diagnostics = diagnostics;
+  }
+
+  async loadAll(): Promise<Document[] | undefined> {
+    let complete = true;
+    for (const file of [this.#entry, ...(this.#source.otherDefinitions ?? [])]) {
+      if (await this.#load(file, defaultGrammar)) continue;
+      this.#diagnostics.error('missing-file', `The definitions file "${file}" is not in the CSAR. Add it.`, { file });
+      return undefined;
+    }
+    // A Map's iterator also visits the entries that are added meanwhile.
+    for (const document of this.#documents.values()) {
+      complete &&= document !== undefined;
+      for (const item of itemsOf(child(document?.root, 'imports'))) {
+        const definition = importDefinition(item);
+        const imported = await this.#import(definition, document as Document);
+        const prefix = textOf(child(definition, 'namespace_prefix') ?? child(definition, 'namespace'));
+        if (imported) document?.imports.push({ document: imported, prefix });
+        else complete = false;
+      }
+    }
+    return complete ? [...this.#documents.values()].filter((document) => document !== undefined) : undefined;
+  }
 
   /** False if there is no such file. */
-  async function load(path: string, inherited = defaultGrammar): Promise<boolean> {
-    if (documents.has(path)) return true;
+  async #load(path: string, inherited: Grammar): Promise<boolean> {
+    if (this.#documents.has(path)) return true;
     let root: YamlNode | undefined;
     try {
-      const text = await source.readText(path);
+      const text = await this.#source.readText(path);
       if (text === undefined) return false;
-      root = parseYaml(text, { path, diagnostics, grammar: inherited });
+      root = parseYaml(text, { path, diagnostics: this.#diagnostics, grammar: inherited });
     } catch (cause) {
-      if (!(cause instanceof Refusal)) throw cause;
-      for (const diagnostic of cause.diagnostics) diagnostics.add(diagnostic);
+      this.#diagnostics.addRefusal(cause);
     }
-    const document = root && chooseGrammar(root, path === entry) ? { root, imports: [] } : undefined;
-    documents.set(path, document);
-    complete &&= document !== undefined;
+    this.#documents.set(path, root && (await openFile(root, path === this.#entry)) ? { root, imports: [] } : undefined);
     return true;
   }
 
-  async function follow(file: YamlNode, reference: string): Promise<Document | undefined> {
-    if (isUrl(reference)) return unsupported(file, 'Importing from a URL', 'Copy the file into the CSAR.');
-    if (documents.size >= MAX_FILES) return error(file, 'too-large', `More than ${MAX_FILES} files are imported.`);
-    const paths = pathsFor(reference, file);
-    for (const path of paths) if (await load(path, file.file.grammar)) return documents.get(path);
-    const message = `The import "${reference}" is not in the CSAR. Add ${paths[0]}, or correct the path.`;
-    return error(file, 'missing-import', message);
+  async #import(definition: YamlNode, from: Document): Promise<Document['imports'][number]['document'] | undefined> {
+    const file = pick([definition], 'file', 'file') ?? child(definition, 'url');
+    const profile = child(definition, 'profile');
+    if (profile && file) return error(profile, 'wrong-shape', 'An import has a "url" or a "profile". Remove one.');
+    if (profile) return this.#profile(profile, from);
+    const key = definition.file.grammar.strict ? '"url" or a "profile"' : '"file"';
+    let reference = file ? textOf(file) : error(definition, 'missing-key', `An import needs a ${key}.`);
+    if (!file || reference === undefined) return undefined;
+    // Alien4Cloud's catalogue name for the types that are built in here.
+    if (reference.startsWith('tosca-normative-types:')) return 'built-in';
+    const repository = child(definition, 'repository');
+    if (repository) {
+      const name = textOf(repository) ?? '';
+      const declared = [from, ...this.#documents.values()].map((one) => child(child(one?.root, 'repositories'), name));
+      const url = textOf(pick(declared.filter((one) => one !== undefined).slice(0, 1), 'url', 'url'));
+      if (url === undefined)
+        return error(repository, 'unknown-repository', `There is no repository "${name}". Declare it.`);
+      reference = `${url.replace(/\/$/, '')}/${reference.replace(/^\//, '')}`;
+    }
+    reference = reference.replace(/^file:(\/\/(?=\/))?/, '');
+    if (isUrl(reference))
+      return error(file, 'unsupported', 'Imports are not fetched from a URL. Copy the file into the CSAR.');
+    return this.#follow(file, pathsFor(reference, file));
   }
 
-  if (!(await load(entry))) {
-    diagnostics.error('missing-file', `The definitions file "${entry}" is not in the CSAR. Add it.`, { file: entry });
-    return undefined;
-  }
-  // A Map's iterator also visits the entries that are added meanwhile.
-  for (const document of documents.values()) {
-    for (const item of itemsOf(child(document?.root, 'imports'))) {
-      const definition = importDefinition(item);
-      const file = pick([definition], 'file', 'file') ?? error(item, 'missing-key', 'An import needs a "file".');
-      const reference = textOf(file);
-      // Alien4Cloud's catalogue name for the types that are built in here.
-      if (reference?.startsWith('tosca-normative-types:')) continue;
-      const repository = child(definition, 'repository');
-      if (repository) unsupported(repository, 'Importing from a repository', 'Copy the file into the CSAR.');
-      const imported = file && reference && !repository ? await follow(file, reference) : undefined;
-      if (!imported) complete = false;
-      else document?.imports.push({ document: imported, prefix: textOf(child(definition, 'namespace_prefix')) });
+  async #follow(at: YamlNode, paths: string[]): Promise<Document | undefined> {
+    if (this.#documents.size >= MAX_FILES && !paths.some((path) => this.#documents.has(path))) {
+      return error(at, 'too-large', `More than ${MAX_FILES} files are imported. Merge some of them.`);
     }
+    for (const path of paths) if (await this.#load(path, at.file.grammar)) return this.#documents.get(path);
+    const message = `The import "${textOf(at)}" is not in the CSAR. Add ${paths[0]}, or correct the path.`;
+    return error(at, 'missing-import', message);
   }
-  return complete ? [...documents.values()].filter((document) => document !== undefined) : undefined;
+
+  async #profile(at: YamlNode, from: Document): Promise<Document | 'built-in' | 'absent' | undefined> {
+    const name = textOf(at) ?? '';
+    if (SIMPLE_PROFILE.test(name)) return 'built-in';
+    this.#profiles ??= await this.#findProfiles();
+    const path = this.#profiles.get(name);
+    if (path !== undefined) return this.#follow(at, [path]);
+    const message = `The profile "${name}" is not at hand. Add the file that declares it to the CSAR.`;
+    // A file of types is written for others to import, and they may bring the profile.
+    const isLibrary = from.root.file.path === this.#entry && !topologyIn(from);
+    return isLibrary ? (blocker(at, 'missing-import', message) ?? 'absent') : error(at, 'missing-import', message);
+  }
+
+  /** The paths of the files that declare profiles, by name. */
+  async #findProfiles(): Promise<Map<string, string>> {
+    const profiles = new Map<string, string>();
+    for (const path of this.#source.yamlFiles?.().slice(0, MAX_FILES) ?? []) {
+      const text = await this.#source.readText(path).catch(() => undefined);
+      const name = /^profile *: *["']?([^\s"']+)/m.exec(text ?? '')?.[1];
+      if (name !== undefined && !profiles.has(name)) profiles.set(name, path);
+    }
+    return profiles;
+  }
 }
 
 /** Takes off the label that 1.0 allows: `- label: file.yaml`. */
 function importDefinition(item: YamlNode): YamlNode {
-  const isLabelled = item.kind === 'map' && item.entries.size === 1 && !item.entries.has('file');
-  const definition = (isLabelled && item.entries.values().next().value) || item;
+  const { strict, keys } = item.file.grammar;
+  const [only, other] = item.kind === 'map' ? item.entries : [];
+  const definition = only && !other && !strict && !keys.import.has(only[0]) ? only[1] : item;
   if (definition.kind !== 'scalar') checkKeys(definition, 'import');
   return definition;
-}
-
-function chooseGrammar(root: YamlNode, isEntry: boolean): boolean {
-  const key = 'tosca_definitions_version';
-  const node = child(root, key);
-  if (node) {
-    const version = textOf(node) ?? '';
-    const grammar = grammars.get(version);
-    if (!grammar) {
-      const known = [...grammars.keys()].filter((name) => !isUrl(name));
-      if (version === 'tosca_2_0') unsupported(node, 'TOSCA 2.0', `Use one of ${known.join(', ')}.`);
-      else unknown(node, 'TOSCA version', version, known);
-      return false;
-    }
-    root.file.grammar = grammar;
-    if (entriesOf(root).keys().next().value !== key) warning(node, 'loose-syntax', `Move "${key}" to the top.`);
-  } else {
-    const isFatal = isEntry || root.kind !== 'map';
-    const message = `The file does not name its TOSCA version. Start it with "${key}: ${root.file.grammar.version}".`;
-    (isFatal ? error : warning)(root, 'missing-version', message);
-    if (isFatal) return false;
-  }
-  checkKeys(root, 'definitions file');
-  textOf(child(root, 'description'));
-  entriesOf(child(root, 'metadata'));
-  for (const [name, repository] of entriesOf(child(root, 'repositories'))) {
-    if (repository.kind !== 'scalar') checkKeys(repository, 'repository');
-    if (!pick([repository], 'url', 'url')) error(repository, 'missing-key', `Repository "${name}" needs a "url".`);
-  }
-  return true;
 }

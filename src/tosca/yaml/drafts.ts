@@ -1,11 +1,13 @@
 /** Templates with their types and links resolved but no values yet. Functions are checked against these. */
-import type { Definitions, Fields, Section } from './definitions.js';
+import type { Topology } from '../topology.js';
+import type { Definition, Definitions, Fields, Section } from './definitions.js';
 import {
   append,
   checkKeys,
   child,
   entriesOf,
   itemsOf,
+  namedItemsOf,
   type Layers,
   membersOf,
   pick,
@@ -13,6 +15,7 @@ import {
   unknown,
   unsupported,
 } from './shape.js';
+import type { Substitution } from './substitution.js';
 import { error, keyOf, warning, type YamlNode } from './tree.js';
 import { cached, type Type, type TypeSystem } from './types.js';
 
@@ -24,6 +27,11 @@ export interface Draft extends Record<Section, Fields> {
   layers: Layers;
   /** Where problems with it as a whole are reported. */
   at: YamlNode;
+  reading: Reading;
+  /** The node, for a capability. */
+  owner?: NodeDraft;
+  /** It stands for something that is found elsewhere, so it need not be described in full. */
+  isAbstract?: boolean;
 }
 
 export interface NodeDraft extends Draft {
@@ -31,7 +39,12 @@ export interface NodeDraft extends Draft {
   capabilities: Map<string, Draft>;
   artifacts: Map<string, YamlNode[]>;
   links: LinkDraft[];
+  incoming: LinkDraft[];
+  /** The requirements that were reported as having no target. */
+  unmet: Set<string>;
   host?: NodeDraft;
+  /** The template that realises it. */
+  substitution?: Substitution;
 }
 
 export interface LinkDraft extends Draft {
@@ -42,6 +55,12 @@ export interface LinkDraft extends Draft {
   capability?: string;
   /** What the source's type adds to the relationship's type in its requirement definition. */
   refinements: Layers;
+  assignment?: YamlNode;
+  /** Its assignment's count is met by as many templates, one each. */
+  isOneOfSeveral?: boolean;
+  isHosting: boolean;
+  /** It only orders a substituted node, and runs nothing. */
+  isShadow?: boolean;
 }
 
 export type Owner = NodeDraft | LinkDraft;
@@ -59,13 +78,21 @@ export interface Reading {
   wantedOutputs: { owner: Owner; operation: { interface: string; operation: string; name: string }; at: YamlNode }[];
   /** The artifacts that `get_artifact` names. */
   wantedArtifacts: Set<Layers>;
+  /** What has fields and no instances, by the names that functions may use for it. */
+  statics: Map<string, Draft>;
+  conditions: NonNullable<Topology['conditions']>;
   /** Counts the values that were built, since defaults can multiply them. */
-  values: number;
+  spent: { values: number; depth: number };
+  /** Set while a template is read in place of a node. */
+  substituting?: Substitution;
+  /** Set in a workflow, which takes whatever inputs it reads. */
+  undeclaredInput?: (name: string, at: YamlNode) => Definition;
 }
 
-export function draft({ definitions }: Reading, name: string, type: Type, layers: Layers, at: YamlNode): Draft {
+export function draft(reading: Reading, name: string, type: Type, layers: Layers, at: YamlNode): Draft {
+  const { definitions } = reading;
   const properties = definitions.ofType(type, 'properties');
-  return { name, type, layers, at, properties, attributes: definitions.ofType(type, 'attributes') };
+  return { name, type, layers, at, reading, properties, attributes: definitions.ofType(type, 'attributes') };
 }
 
 /** The node, then its hosts. Stops where hosting goes round in a circle. */
@@ -96,13 +123,15 @@ export function draftNodes(reading: Reading, section: YamlNode | undefined): voi
   const capabilitiesByType = new Map<Type, Draft[]>();
   for (const [name, body] of templates) {
     checkKeys(body, 'node template');
-    refuseAbstract(body);
+    const isAbstract = refuseSelection(body);
     const layers = withOriginal(body, templates);
     const type = reading.types.resolve('node', requiredType(layers, name, body));
     reading.nodes.set(name, undefined);
     if (!type) continue;
     const declared = cached(capabilitiesByType, type, () => capabilitiesOf(reading, type));
-    const capabilities = new Map(declared.map((capability) => [capability.name, { ...capability, at: body }]));
+    const capabilities = new Map<string, Draft>(
+      declared.map((capability) => [capability.name, { ...capability, at: body, isAbstract }]),
+    );
     for (const [capabilityName, assigned] of membersOf(layers, 'capabilities')) {
       const capability = capabilities.get(capabilityName);
       for (const layer of assigned) {
@@ -112,8 +141,36 @@ export function draftNodes(reading: Reading, section: YamlNode | undefined): voi
       }
     }
     const artifacts = membersOf([...type.layers, ...layers], 'artifacts');
-    const node = draft(reading, name, type, layers, body);
-    reading.nodes.set(name, { ...node, kind: 'node', capabilities, artifacts, links: [] });
+    const fullName = reading.substituting ? `${reading.substituting.facade.name}.${name}` : name;
+    const node: NodeDraft = {
+      ...draft(reading, fullName, type, layers, body),
+      kind: 'node',
+      isAbstract,
+      capabilities,
+      artifacts,
+      links: [],
+      incoming: [],
+      unmet: new Set(),
+    };
+    for (const capability of capabilities.values()) capability.owner = node;
+    reading.nodes.set(name, node);
+  }
+}
+
+/** Policies and groups, so that functions can read their properties. xOpera names a policy by its type. */
+export function draftStatics(reading: Reading, topology: YamlNode | undefined): void {
+  const sections = [
+    ['group', [...entriesOf(child(topology, 'groups'))]],
+    ['policy', namedItemsOf(child(topology, 'policies'))],
+  ] as const;
+  for (const [kind, entries] of sections) {
+    for (const [name, body] of entries) {
+      const type = reading.types.resolve(kind, child(body, 'type'));
+      if (!type) continue;
+      for (const alias of [name, type.name]) {
+        if (!reading.nodes.has(alias)) cached(reading.statics, alias, () => draft(reading, name, type, [body], body));
+      }
+    }
   }
 }
 
@@ -131,19 +188,24 @@ export function capabilitiesOf(reading: Reading, nodeType: Type): Draft[] {
       }
       return definitions.ofMembers(members, section);
     };
-    return { name, type, layers: [], at, properties: fields('properties'), attributes: fields('attributes') };
+    return { name, type, layers: [], at, reading, properties: fields('properties'), attributes: fields('attributes') };
   });
 }
 
-function refuseAbstract(body: YamlNode): void {
-  for (const directive of itemsOf(child(body, 'directives'))) {
-    const text = textOf(directive) ?? '';
-    if (/^(select|substitut)/.test(text))
-      unsupported(directive, `The directive "${text}"`, 'Describe the node in full.');
-    else if (text !== 'create') warning(directive, 'not-enforced', `The directive "${text}" is ignored.`);
+export function directivesOf(body: YamlNode): string[] {
+  return itemsOf(child(body, 'directives')).map((directive) => textOf(directive) ?? '');
+}
+
+/** Whether the node is to be found in an inventory, of which there is none here. */
+function refuseSelection(body: YamlNode): boolean {
+  const directives = directivesOf(body);
+  for (const other of directives.filter((text) => !/^(create|select|substitut)/.test(text))) {
+    warning(child(body, 'directives') ?? body, 'not-enforced', `The directive "${other}" is ignored.`);
   }
-  const filter = child(body, 'node_filter');
-  if (filter) unsupported(filter, 'Selecting a node by "node_filter"', 'Describe the node in full.');
-  const count = child(body, 'instance_count') ?? child(body, 'occurrences');
-  if (count) unsupported(count, 'A count on a node template', 'Use the "scalable" capability.');
+  // Directives are tried in their order, so one that can be followed makes up for "select".
+  if (directives.some((text) => /^(create|substitut)/.test(text))) return false;
+  const selection =
+    child(body, 'node_filter') ?? (directives.some((text) => text.startsWith('select')) && child(body, 'directives'));
+  if (selection) unsupported(selection, 'Selecting a node that exists elsewhere', 'Describe the node in full.');
+  return Boolean(selection);
 }

@@ -1,5 +1,10 @@
 /** What differs between TOSCA versions. Each file is read by the grammar that its first line names. */
+import type { Expression } from '../expression.js';
+import type { Definition } from './definitions.js';
+import type { Reading } from './drafts.js';
 import type { YamlNode } from './tree.js';
+import type { Type } from './types.js';
+import type { ValueReader } from './values.js';
 
 export const TYPE_KINDS = [
   'data',
@@ -17,7 +22,7 @@ const TYPE = 'derived_from version metadata description';
 const TEMPLATE = 'type metadata description properties';
 const SCHEMA = 'type description constraints entry_schema key_schema';
 
-const KEYS_1 = {
+export const KEYS_1 = {
   'definitions file': `tosca_definitions_version namespace tosca_default_namespace metadata description dsl_definitions
     repositories imports topology_template ${TYPE_KINDS.map((kind) => `${kind}_types`).join(' ')}`,
   import: 'file repository namespace_uri namespace_prefix description',
@@ -32,7 +37,7 @@ const KEYS_1 = {
   definition: `${SCHEMA} required default value status metadata external-schema`,
   schema: SCHEMA,
   'capability definition': 'type description properties attributes valid_source_types occurrences',
-  'requirement definition': 'capability node relationship occurrences description node_filter',
+  'requirement definition': 'capability node relationship occurrences occurences description node_filter',
   topology: `description inputs outputs node_templates relationship_templates groups policies workflows
     substitution_mappings`,
   'node template': `${TEMPLATE} attributes requirements capabilities interfaces artifacts copy directives node_filter
@@ -46,6 +51,9 @@ const KEYS_1 = {
   group: `${TEMPLATE} attributes members interfaces policies`,
   policy: `${TEMPLATE} targets triggers`,
   workflow: 'description metadata inputs outputs preconditions steps implementation',
+  step: 'description target target_relationship operation_host filter activities on_success on_failure',
+  'substitution mapping': 'node_type substitution_filter properties attributes capabilities requirements interfaces',
+  'node filter': 'properties capabilities',
 };
 
 export type Construct = keyof typeof KEYS_1;
@@ -61,6 +69,17 @@ export interface Grammar {
   topologyKey: string;
   /** The function that a node calls, if it is a call and not data. */
   callIn(node: YamlNode): Call | undefined;
+  /** Takes the standard at its word: no coercion of values, no empty sections, no types without an import. */
+  strict: boolean;
+  /** What only TOSCA 2.0 has. Its code is loaded with the first such file. */
+  v2?: {
+    call(call: Call, reader: ValueReader): Expression | undefined;
+    unitsOf(type: Type): Record<string, number> | undefined;
+    /** Reports a value that is not written as its type demands. */
+    checkValue(node: YamlNode, definition: Definition): void;
+    checkFile(root: YamlNode): void;
+    checkType(kind: TypeKind, type: Type, reading: Reading): void;
+  };
 }
 
 const FUNCTIONS_1 = new Set([
@@ -76,7 +95,7 @@ const FUNCTIONS_1 = new Set([
   'token',
 ]);
 
-function callIn1(node: YamlNode): Call | undefined {
+export function callIn1(node: YamlNode): Call | undefined {
   if (node.kind !== 'map' || node.entries.size !== 1) return undefined;
   const [name, argument] = node.entries.entries().next().value as [string, YamlNode];
   // A credential has a field named "token".
@@ -84,14 +103,29 @@ function callIn1(node: YamlNode): Call | undefined {
   return isData ? undefined : { name, argument };
 }
 
-const keys1 = Object.fromEntries(
-  Object.entries(KEYS_1).map(([construct, keys]) => [construct, new Set(keys.split(/\s+/))]),
-) as Record<Construct, Set<string>>;
+export function keySets(...tables: Record<Construct, string>[]): Grammar['keys'] {
+  const constructs = Object.keys(KEYS_1) as Construct[];
+  const keysOf = (construct: Construct) => new Set(tables.flatMap((table) => table[construct].split(/\s+/)));
+  return Object.fromEntries(constructs.map((construct) => [construct, keysOf(construct)])) as Record<
+    Construct,
+    Set<string>
+  >;
+}
+
+const keys1 = keySets(KEYS_1);
 
 /** Real 1.x files mix the versions' forms, and no form changed its meaning, so all of them get the widest. */
 function simpleProfile(minor: number): Grammar {
-  return { version: `tosca_simple_yaml_1_${minor}`, keys: keys1, topologyKey: 'topology_template', callIn: callIn1 };
+  return {
+    version: `tosca_simple_yaml_1_${minor}`,
+    keys: keys1,
+    topologyKey: 'topology_template',
+    callIn: callIn1,
+    strict: false,
+  };
 }
+
+export const VERSION_2 = 'tosca_2_0';
 
 export const defaultGrammar = simpleProfile(3);
 

@@ -22,10 +22,16 @@ export const RELATIONSHIP_SIDES: Record<RelationshipRole, 'source' | 'target'> =
 };
 
 const STANDARD = {
-  node: { name: 'Standard', type: 'tosca.interfaces.node.lifecycle.Standard', roles: LIFECYCLE as Role[] },
+  node: {
+    name: 'Standard',
+    type: 'tosca.interfaces.node.lifecycle.Standard',
+    like: /standard|lifecycle/i,
+    roles: LIFECYCLE as Role[],
+  },
   relationship: {
     name: 'Configure',
     type: 'tosca.interfaces.relationship.Configure',
+    like: /standard|lifecycle|configure/i,
     roles: Object.keys(RELATIONSHIP_SIDES) as Role[],
   },
 };
@@ -91,12 +97,29 @@ export function gatherOperations(
   };
   add(typeLayers, 'declared');
   add(templateLayers, 'assigned');
-  return [...interfaces].flatMap(([name, found]) => operationsOf(name, found, kind));
+  const normative = [...interfaces].filter(
+    ([name, { type }]) => name === STANDARD[kind].name || type?.names.includes(STANDARD[kind].type),
+  );
+  // Without the profile, a 2.0 file has to declare the lifecycle's interface itself.
+  const lifecycles = new Set(
+    (normative.length > 0
+      ? normative
+      : [...interfaces].filter(([name, { type }]) => STANDARD[kind].like.test(`${name} ${type?.name}`))
+    ).map(([name]) => name),
+  );
+  return [...interfaces].flatMap(([name, found]) =>
+    operationsOf(name, found, kind, lifecycles.has(name), lifecycles.size > 0),
+  );
 }
 
-function operationsOf(name: string, { type, declared, assigned }: Interface, kind: Owner['kind']): OperationLayers[] {
+function operationsOf(
+  name: string,
+  { type, declared, assigned }: Interface,
+  kind: Owner['kind'],
+  isStandard: boolean,
+  hasStandard: boolean,
+): OperationLayers[] {
   const standard = STANDARD[kind];
-  const isStandard = name === standard.name || type?.names.includes(standard.type);
   const above = [...(type?.layers ?? []), ...declared];
   const [inType, inTypes, inTemplate] = [operationsIn(type?.layers ?? []), operationsIn(above), operationsIn(assigned)];
   for (const [event, nodes] of membersOf([...above, ...assigned], 'notifications')) {
@@ -108,16 +131,19 @@ function operationsOf(name: string, { type, declared, assigned }: Interface, kin
     const [typeLayers, templateLayers] = [inTypes.get(operation) ?? [], inTemplate.get(operation) ?? []];
     const layers = [...typeLayers, ...templateLayers];
     for (const layer of layers) if (layer.kind !== 'scalar') checkKeys(layer, 'operation');
-    const lifecycle = standard.roles.find((role) => role === operation);
+    const lifecycle = standard.roles.find((role) => role === operation.replaceAll('-', '_'));
     const management = kind === 'node' ? MANAGEMENT.find((role) => role === operation) : undefined;
     // A misspelt name would leave a step out of the lifecycle without a word.
-    const known = isStandard ? inType : inTypes;
+    const known = isStandard && !layers[0]?.file.grammar.strict ? inType : inTypes;
     if (type && !management && !lifecycle && !known.has(operation)) {
       unknown(keyOf(layers[0] as YamlNode), 'operation', operation, known.keys(), name);
     } else if (!type && !isStandard && lifecycle && !pick([...declared, ...assigned], 'type')) {
       const at = keyOf(declared[0] ?? (assigned[0] as YamlNode));
       const message = `"${operation}" would never run in the interface "${name}". Call the interface "${standard.name}", or give it a "type".`;
       error(at, 'unknown-interface', message);
+    } else if (lifecycle && !hasStandard && pick(layers, 'implementation', 'implementation')) {
+      const message = `No generated plan runs "${operation}" of "${name}". To have it run, call the interface "${standard.name}".`;
+      warning(keyOf(layers.at(-1) as YamlNode), 'not-enforced', message);
     }
     operations.push({
       interface: name,

@@ -6,7 +6,10 @@ import type { NodeDraft } from './drafts.js';
 
 const ADDRESSES = ['public_address', 'private_address'];
 
-export function isMachine({ type, host, properties, attributes }: NodeDraft): boolean {
+export function isMachine({ type, host, properties, attributes, substitution }: NodeDraft): boolean {
+  if (substitution) return false;
+  // A 2.0 file that imports no profile declares its own.
+  if (!host && type.names.includes('Compute') && !type.names.includes('tosca.nodes.Root')) return true;
   if (type.names.includes('tosca.nodes.Compute') || type.names.includes('tosca.nodes.Abstract.Compute')) return true;
   return !host && ADDRESSES.some((name) => properties.has(name) || attributes.has(name));
 }
@@ -67,6 +70,14 @@ function knownEntries(map: Expression | undefined): [string, Expression][] {
 function firstOf(...choices: (Expression | undefined)[]): Expression | undefined {
   const args = choices.filter((choice) => choice !== undefined);
   return args.length > 1 ? { kind: 'call', name: 'first_of', args } : args[0];
+}
+
+/** A location supplies a machine through these two, which a 2.0 type need not declare. */
+export function addLifecycle(operations: Operation[]): void {
+  for (const role of ['create', 'delete'] as const) {
+    if (operations.some((operation) => operation.role === role)) continue;
+    operations.push({ interface: 'Standard', name: role, role, inputs: [], outputs: [], implementations: [] });
+  }
 }
 
 /** Marks the `create` and `delete` that make and destroy the machine, and so cannot run on it. */

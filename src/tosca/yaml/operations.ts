@@ -101,7 +101,10 @@ export class OperationReader {
   #mapping(layers: Layers): OperationOutput['to'] {
     const node = layers.findLast(({ kind }) => kind === 'list') ?? pick(layers, 'mapping') ?? pick(layers, 'value');
     if (!node) return undefined;
-    const [end, ...path] = itemsOf(node).map(textOf);
+    const words = itemsOf(node).map(textOf);
+    // 2.0 spells out the way: [SELF, TARGET, CAPABILITY, name, attribute].
+    const isSpeltOut = words[0] === 'SELF' && /^(SOURCE|TARGET)$/.test(words[1] ?? '');
+    const [end, ...path] = words.slice(isSpeltOut ? 1 : 0).filter((word) => word !== 'CAPABILITY');
     const self = this.#owner;
     const of = end === 'SOURCE' ? 'source' : end === 'TARGET' ? 'target' : 'self';
     const owner =
@@ -126,7 +129,8 @@ export class OperationReader {
     if (!primary) return error(node, 'missing-key', 'An implementation needs a "primary" artifact.');
     if (primary.kind === 'scalar' && primary.text === '') return undefined;
     if (primary.kind === 'scalar') this.implementing.add(primary.text);
-    const side = this.#owner.kind === 'node' ? 'self' : (own(RELATIONSHIP_SIDES, name) ?? 'source');
+    const side =
+      this.#owner.kind === 'node' ? 'self' : (own(RELATIONSHIP_SIDES, name.replaceAll('-', '_')) ?? 'source');
     return {
       artifact: this.#artifact(primary),
       dependencies: itemsOf(child(node, 'dependencies')).map((item) => this.#artifact(item)),

@@ -2,6 +2,7 @@
 import type { NodeTemplate, OrderingRule, Role, Template } from '../topology.js';
 import { asText, type Value } from '../value.js';
 import { type Draft, draft, type Reading, requiredType } from './drafts.js';
+import { readFields } from './fields.js';
 import { LIFECYCLE_ROLES } from './interfaces.js';
 import { checkKeys, child, entriesOf, itemsOf, namedItemsOf, textOf, unknown, unsupported } from './shape.js';
 import { error, positionOf, warning, type YamlNode } from './tree.js';
@@ -39,13 +40,26 @@ export class PolicyReader {
     for (const apply of untargeted) apply();
   }
 
+  /** The nodes that a name stands for: itself, or a group's members. */
+  membersOf(name: string): NodeTemplate[] | undefined {
+    const node = this.#nodes.get(name);
+    return (node ? [node] : this.#groups.get(name))?.map((member) => member.node);
+  }
+
   #named(list: YamlNode | undefined): Governed[] {
     return itemsOf(list).flatMap((item) => {
       const name = textOf(item) ?? '';
-      const found = this.#nodes.get(name) ?? this.#groups.get(name);
+      const found = this.#nodes.has(name) ? this.#withInner(name) : this.#groups.get(name);
       if (found || this.#reading.nodes.has(name)) return found ?? [];
       return unknown(item, 'node', name, [...this.#nodes.keys(), ...this.#groups.keys()]) ?? [];
     });
+  }
+
+  /** A substituted node stands for the nodes within, too. */
+  #withInner(name: string): Governed[] {
+    const isFacade = this.#reading.nodes.get(name)?.substitution !== undefined;
+    const names = isFacade ? [...this.#nodes.keys()].filter((other) => other.startsWith(`${name}.`)) : [];
+    return [name, ...names].flatMap((one) => this.#nodes.get(one) ?? []);
   }
 
   #group(name: string, body: YamlNode): void {
@@ -53,7 +67,8 @@ export class PolicyReader {
     const members = [...new Set(this.#named(child(body, 'members')))];
     this.#groups.set(name, members);
     const type = this.#reading.types.resolve('group', child(body, 'type'));
-    if (type) new ValueReader(this.#reading).fields(draft(this.#reading, name, type, [body], body));
+    if (!child(body, 'type') && body.file.grammar.strict) requiredType([body], name, body);
+    if (type) readFields(draft(this.#reading, name, type, [body], body), new ValueReader(this.#reading));
     for (const layer of [...(type?.layers ?? []), body]) {
       const interfaces = child(layer, 'interfaces');
       if (interfaces) unsupported(interfaces, 'An interface on a group', 'Move its operations to the members.');
@@ -72,7 +87,7 @@ export class PolicyReader {
     const type = this.#reading.types.resolve('policy', requiredType([body], name, body));
     if (!type) return;
     const policy = draft(this.#reading, name, type, [body], body);
-    const { properties } = new ValueReader(this.#reading).fields(policy);
+    const { properties } = readFields(policy, new ValueReader(this.#reading));
     const settings: Settings = (key) => {
       const value = properties[key]?.value;
       if (!value || value.kind === 'value') return value?.value ?? undefined;

@@ -1,11 +1,15 @@
 /** Turns requirement assignments into relationships. */
+import { flagOf } from './definitions.js';
 import { draft, type LinkDraft, type NodeDraft, type Reading, requiredType, withOriginal } from './drafts.js';
+import { checkFilter } from './filters.js';
+import { isMachine } from './machines.js';
+import { filtersOf, Matcher, type Need } from './matching.js';
+import { HOSTED_ON, isHosting, type Requirement, requirementsOf, UNDECLARED } from './requirement-definitions.js';
 import {
   append,
   checkKeys,
   child,
   entriesOf,
-  isNull,
   type Layers,
   namedItemsOf,
   pick,
@@ -13,205 +17,247 @@ import {
   unknown,
   unsupported,
 } from './shape.js';
-import { error, keyOf, warning, type YamlNode } from './tree.js';
+import { blocker, keyOf, looseness, warning, type YamlNode } from './tree.js';
 import { cached, type Type } from './types.js';
 
-export const HOSTED_ON = 'tosca.relationships.HostedOn';
-
-interface Requirement {
-  capability?: Type;
-  node?: Type;
-  relationship?: Type;
-  refinements: Layers;
-  min: number;
-  max: number;
+/** The name of an assignment's target and, in 2.0's `[name, index]`, which instance of it. */
+export function targetOf(assignment: YamlNode | undefined): [name?: YamlNode, index?: YamlNode] {
+  const node = assignment?.kind === 'list' ? assignment : assignment && pick([assignment], 'node', 'node');
+  return node?.kind === 'list' && node.items.length === 2 && node.file.grammar.v2
+    ? [node.items[0], node.items[1]]
+    : [node];
 }
 
-const UNDECLARED: Requirement = { refinements: [], min: 0, max: Number.POSITIVE_INFINITY };
-
-export function requirementsOf({ types }: Reading, nodeType: Type): Map<string, Requirement> {
-  const requirements = new Map<string, Requirement>();
-  for (const [name, layers] of types.members(nodeType, 'requirements')) {
-    for (const layer of layers) if (layer.kind !== 'scalar') checkKeys(layer, 'requirement definition');
-    const refinements = layers.flatMap((layer) => child(layer, 'relationship') ?? []);
-    const capability = pick(layers, 'capability', 'capability');
-    const node = types.resolve('node', pick(layers, 'node'));
-    // Some files give the name of the node's capability where its type belongs.
-    const isName = node && types.members(node, 'capabilities').has(textOf(capability) ?? '');
-    requirements.set(name, {
-      capability: isName ? undefined : types.resolve('capability', capability),
-      node,
-      relationship: types.resolve('relationship', pick(refinements, 'type', 'type')),
-      refinements,
-      ...occurrencesOf(pick(layers, 'occurrences')),
-    });
-  }
-  return requirements;
-}
-
-function occurrencesOf(node: YamlNode | undefined): { min: number; max: number } {
-  if (!node) return { min: 1, max: 1 };
-  const bounds = node.kind === 'list' ? node.items.map(textOf) : [];
-  const [min = Number.NaN, max = Number.NaN] = bounds.map((text) =>
-    text === 'UNBOUNDED' ? UNDECLARED.max : Number(text),
-  );
-  if (bounds.length === 2 && min <= max) return { min, max };
-  error(node, 'bad-value', '"occurrences" takes [lowest, highest], such as [0, UNBOUNDED].');
-  return UNDECLARED;
+export function adopt(link: LinkDraft): void {
+  const { source, target } = link;
+  // Saying twice where a node is hosted makes no second host.
+  link.isHosting &&= source.host !== target;
+  if (link.isHosting) source.host ??= target;
+  source.links.push(link);
+  target.incoming.push(link);
 }
 
 export class Linker {
   readonly #reading: Reading;
-  readonly #nodes: NodeDraft[];
+  readonly #matcher: Matcher;
   readonly #templates = new Map<string, { layers: Layers; type?: Type }>();
   readonly #requirements = new Map<Type, Map<string, Requirement>>();
-  readonly #candidates = new Map<string, NodeDraft[]>();
 
   constructor(reading: Reading, relationshipTemplates: YamlNode | undefined) {
     this.#reading = reading;
-    this.#nodes = [...reading.nodes.values()].filter((node) => node !== undefined);
+    this.#matcher = new Matcher(reading);
     const templates = entriesOf(relationshipTemplates);
     for (const [name, body] of templates) {
       checkKeys(body, 'relationship template');
       const layers = withOriginal(body, templates);
-      this.#templates.set(name, {
-        layers,
-        type: reading.types.resolve('relationship', requiredType(layers, name, body)),
-      });
+      const type = reading.types.resolve('relationship', requiredType(layers, name, body));
+      this.#templates.set(name, { layers, type });
     }
   }
 
-  linkAll(): LinkDraft[] {
-    for (const node of this.#nodes) this.#linkNode(node);
-    const links = this.#nodes.flatMap((node) => node.links);
-    const taken = new Set(this.#reading.nodes.keys());
-    const named = new Set<LinkDraft>();
-    for (const [name, [link, other]] of this.#reading.links) {
-      if (!link || other || taken.has(name)) continue;
-      link.name = name;
-      taken.add(name);
-      named.add(link);
+  /** Named targets come first, then the mandatory matches, then the optional and the implied ones. */
+  linkAll(): void {
+    const { nodes, links, statics } = this.#reading;
+    const sources = [...nodes.values()].filter((node) => node !== undefined);
+    const assigned = sources.map((source) => this.#needsOf(source));
+    const open = assigned.flat().filter((need) => !this.#linkByName(need));
+    for (const need of open.filter((one) => !isOptional(one))) this.#match(need);
+    for (const need of open.filter(isOptional)) this.#match(need);
+    for (const [index, source] of sources.entries()) this.#checkCounts(source, assigned[index] ?? []);
+    for (const [name, { layers, type }] of this.#templates) {
+      if (!type || links.has(name) || nodes.has(name)) continue;
+      statics.set(name, draft(this.#reading, name, type, layers, layers.at(-1) as YamlNode));
     }
-    const repeats = new Map<string, number>();
-    for (const link of links.filter((candidate) => !named.has(candidate))) {
-      const base = link.name;
-      let count = repeats.get(base) ?? 1;
-      while (taken.has(link.name)) link.name = `${base}_${++count}`;
-      repeats.set(base, count);
-      taken.add(link.name);
-    }
-    return links;
   }
 
-  #linkNode(node: NodeDraft): void {
-    const declared = cached(this.#requirements, node.type, () => requirementsOf(this.#reading, node.type));
+  #declared({ type }: NodeDraft): Map<string, Requirement> {
+    return cached(this.#requirements, type, () => requirementsOf(this.#reading, type));
+  }
+
+  #needsOf(source: NodeDraft): Need[] {
+    const declared = this.#declared(source);
     // A copy's assignments replace the original's of the same name.
-    const assignments = node.layers
+    const assignments = source.layers
       .map((layer) => namedItemsOf(child(layer, 'requirements')))
       .reduce((earlier, later) => [...earlier.filter(([name]) => !later.some(([other]) => other === name)), ...later]);
-    const counts = new Map<string, number>();
-    for (const [name, assignment] of assignments) {
-      counts.set(name, (counts.get(name) ?? 0) + 1);
+    return assignments.flatMap(([name, assignment]) => {
+      if (assignment.kind === 'map') checkKeys(assignment, 'requirement assignment');
       const requirement = declared.get(name);
-      if (requirement) {
-        this.#link(node, name, requirement, assignment);
-      } else if (child(assignment, 'relationship')) {
-        warning(keyOf(assignment), 'unknown-requirement', `"${node.type.name}" does not declare "${name}". Add it.`);
-        this.#link(node, name, UNDECLARED, assignment);
-      } else {
-        unknown(keyOf(assignment), 'requirement', name, declared.keys(), node.type.name);
+      if (requirement) return { source, name, requirement, assignment };
+      if (!child(assignment, 'relationship')) {
+        return unknown(keyOf(assignment), 'requirement', name, declared.keys(), source.type.name) ?? [];
       }
-    }
-    for (const [name, { min, max, relationship }] of declared) {
-      const count = counts.get(name) ?? 0;
-      if (count >= min && count <= max) continue;
-      const isHostless = count === 0 && relationship?.names.includes(HOSTED_ON);
-      if (isHostless && node.host) continue;
-      const effect = isHostless ? ' Without a host, its operations run on the orchestrator.' : '';
-      const bound = count < min ? `at least ${min}` : `at most ${max}`;
-      const message = `"${node.name}" has ${count} of the requirement "${name}", and its type asks for ${bound}.`;
-      warning(node.at, 'requirement-count', message + effect);
-    }
+      looseness(keyOf(assignment), 'unknown-requirement', `"${source.type.name}" does not declare "${name}". Add it.`);
+      return { source, name, requirement: UNDECLARED, assignment };
+    });
   }
 
-  #link(source: NodeDraft, name: string, requirement: Requirement, assignment: YamlNode): void {
-    if (assignment.kind !== 'scalar') checkKeys(assignment, 'requirement assignment');
+  /** False if the target is still to be found. */
+  #linkByName(need: Need): boolean {
+    const { nodes, types, substituting } = this.#reading;
+    for (const filter of filtersOf(need)) checkFilter(filter);
+    const [reference] = targetOf(need.assignment);
+    const name = textOf(reference);
+    if (!reference || name === undefined) return substituting?.fills(need.source, need.name) ?? false;
+    if (!nodes.has(name)) {
+      need.nodeType = types.find('node', name, reference.file);
+      return need.nodeType ? false : (unknown(reference, 'node', name, nodes.keys()) ?? true);
+    }
+    const target = nodes.get(name);
+    const link = target && this.#draftLink(need, target);
+    if (link) this.#checkOffer(need, link);
+    if (link) this.#add(need, link);
+    else need.source.unmet.add(need.name);
+    return true;
+  }
+
+  #checkOffer({ name, requirement, assignment }: Need, { target, capability, at }: LinkDraft): void {
     const wanted = child(assignment, 'capability');
-    const target = this.#target(source, requirement, assignment);
-    if (!target) return;
-    const capability = this.#capability(target, wanted, requirement);
     if (wanted && !capability)
       unknown(wanted, 'capability', textOf(wanted) ?? '', target.capabilities.keys(), target.name);
     const missing =
       requirement.node && !target.type.names.includes(requirement.node.name) ? requirement.node : undefined;
     const lacks = missing ?? (capability ? undefined : requirement.capability);
-    if (lacks) {
-      warning(
-        assignment,
-        'requirement-mismatch',
-        `"${name}" asks for ${lacks.name}, which "${target.name}" does not offer.`,
+    if (lacks)
+      looseness(at, 'requirement-mismatch', `"${name}" asks for ${lacks.name}, which "${target.name}" does not offer.`);
+  }
+
+  /** It takes one template, or exactly as many as are wanted. Among more, none is guessed at. */
+  #match(need: Need, wanted = countOf(need)): void {
+    const { source, name, assignment } = need;
+    const found = this.#matcher.candidates(need, wanted, (target) => this.#draftLink(need, target));
+    if (found.length === 1 || (found.length > 1 && found.length === wanted)) {
+      for (const link of found) this.#add(need, { ...link, isOneOfSeveral: found.length > 1 });
+      const targets = found.map(({ target }) => `"${target.name}"`).join(' and ');
+      if (!assignment)
+        warning(
+          source.at,
+          'implied-requirement',
+          `"${source.name}" leaves "${name}" open, so ${targets} is taken. Name it under "requirements".`,
+        );
+      return;
+    }
+    if (found.length === 0 && isOptional(need)) return;
+    source.unmet.add(name);
+    const which =
+      found.length === 0 ? 'No node fits' : `Several nodes (${found.map(({ target }) => target.name).join(', ')}) fit`;
+    const message = `${which} the requirement "${name}" of "${source.name}". Name its target.`;
+    if (assignment || source.at.file.grammar.strict)
+      return blocker(assignment ?? source.at, 'unmatched-requirement', message);
+    source.unmet.delete(name);
+    const effect = isHosting(need.requirement.relationship)
+      ? ' Without a host, its operations run on the orchestrator.'
+      : '';
+    warning(source.at, 'requirement-count', message + effect);
+  }
+
+  #checkCounts(source: NodeDraft, needs: Need[]): void {
+    for (const [name, requirement] of this.#declared(source)) {
+      const { min, max, relationship, refinements } = requirement;
+      const own = needs.filter((need) => need.name === name);
+      if (this.#reading.substituting?.fills(source, name) || own.some(hasComputedCount)) continue;
+      if (own.length === 0) {
+        const isSettled = isHosting(relationship) && (source.host ?? isMachine(source));
+        // The 2.0 profile makes all of its requirements optional.
+        const isWaived =
+          source.at.file.grammar.v2 && refinements.every((layer) => this.#reading.types.isBuiltIn(layer));
+        if (min > 0 && !isSettled && !isWaived && !source.isAbstract) this.#match({ source, name, requirement }, min);
+        continue;
+      }
+      const sum = (some: Need[]): number => some.reduce((total, need) => total + countOf(need), 0);
+      const [least, most] = [sum(own.filter((need) => !isOptional(need))), sum(own)];
+      if (least >= min && most <= max) continue;
+      const [count, bound] = least < min ? [least, `at least ${min}`] : [most, `at most ${max}`];
+      looseness(
+        source.at,
+        'requirement-count',
+        `"${source.name}" has ${count} of the requirement "${name}", and its type asks for ${bound}.`,
       );
     }
+  }
 
+  #add(need: Need, link: LinkDraft): void {
+    const verdict = this.#matcher.admit(need, link);
+    const filter = filtersOf(need).at(-1) ?? link.at;
+    if (verdict === 'model')
+      unsupported(filter, 'A filter on values that are set at run time', 'Filter on properties.');
+    else if (!verdict)
+      blocker(
+        filter,
+        'unmatched-requirement',
+        `"${link.target.name}" does not pass the filter on "${need.name}". Name another target.`,
+      );
+    adopt(link);
+    const template = textOf(relationshipOf(need)) ?? '';
+    if (this.#templates.has(template)) append(this.#reading.links, template, link);
+  }
+
+  #draftLink(need: Need, target: NodeDraft): LinkDraft | undefined {
+    const { source, name, requirement, assignment } = need;
     const given = child(assignment, 'relationship');
     if (given && given.kind !== 'scalar') checkKeys(given, 'relationship template');
-    const reference = given && pick([given], 'type', 'type');
-    const templateName = textOf(reference) ?? '';
-    const template = this.#templates.get(templateName);
-    const type = template ? template.type : this.#relationshipType(reference, requirement);
-    if (!type) return;
+    const reference = relationshipOf(need);
+    const template = this.#templates.get(textOf(reference) ?? '');
+    const type = template ? template.type : this.#relationshipType(reference, need);
+    if (!type) return undefined;
     const layers = [...(template?.layers ?? []), ...(given?.kind === 'map' ? [given] : [])];
-    const link: LinkDraft = {
-      ...draft(this.#reading, `${source.name}_to_${target.name}`, type, layers, assignment),
+    return {
+      ...draft(this.#reading, `${source.name}_to_${target.name}`, type, layers, assignment ?? source.at),
       kind: 'relationship',
       source,
       target,
       requirement: name,
-      capability,
+      assignment,
+      capability: this.#matcher.capabilityOf(target, need),
       refinements: requirement.refinements,
+      isHosting: isHosting(type),
     };
-    source.links.push(link);
-    if (template) append(this.#reading.links, templateName, link);
-    if (type.names.includes(HOSTED_ON)) source.host ??= target;
   }
 
-  #relationshipType(reference: YamlNode | undefined, { relationship, capability }: Requirement): Type | undefined {
+  #relationshipType(reference: YamlNode | undefined, { name, requirement, source }: Need): Type | undefined {
     const { types } = this.#reading;
     if (reference) return types.resolve('relationship', reference);
-    const isHosting = capability?.names.includes('tosca.capabilities.Container');
-    return relationship ?? types.find('relationship', isHosting ? HOSTED_ON : 'tosca.relationships.DependsOn');
+    const hosts =
+      requirement.capability?.names.includes('tosca.capabilities.Container') ||
+      (name === 'host' && source.at.file.grammar.strict);
+    return requirement.relationship ?? types.find('relationship', hosts ? HOSTED_ON : 'tosca.relationships.DependsOn');
   }
+}
 
-  #capability(target: NodeDraft, wanted: YamlNode | undefined, requirement: Requirement): string | undefined {
-    const name = textOf(wanted);
-    if (name !== undefined && target.capabilities.has(name)) return name;
-    const type = wanted ? this.#reading.types.find('capability', name ?? '', wanted.file) : requirement.capability;
-    return type && [...target.capabilities.values()].find((offer) => offer.type.names.includes(type.name))?.name;
+function relationshipOf({ assignment }: Need): YamlNode | undefined {
+  const given = child(assignment, 'relationship');
+  return given && pick([given], 'type', 'type');
+}
+
+function isOptional({ assignment }: Need): boolean {
+  return flagOf(child(assignment, 'optional')) === true;
+}
+
+function hasComputedCount({ assignment }: Need): boolean {
+  const count = child(assignment, 'count');
+  return count !== undefined && count.file.grammar.callIn(count) !== undefined;
+}
+
+function countOf(need: Need): number {
+  return hasComputedCount(need) ? 1 : Number(textOf(child(need.assignment, 'count')) ?? 1);
+}
+
+/** Gives each link a name that no node or other link has: its template's, if it is the only use of that. */
+export function nameLinks(links: LinkDraft[], nodes: NodeDraft[], byTemplate: Reading['links']): void {
+  const taken = new Set(nodes.map(({ name }) => name));
+  const named = new Set<LinkDraft>();
+  for (const [name, [link, other]] of byTemplate) {
+    if (!link || other || taken.has(name)) continue;
+    link.name = name;
+    taken.add(name);
+    named.add(link);
   }
-
-  #target(source: NodeDraft, requirement: Requirement, assignment: YamlNode): NodeDraft | undefined {
-    const { nodes, types } = this.#reading;
-    const reference = pick([assignment], 'node', 'node');
-    const name = textOf(reference);
-    if (name !== undefined && nodes.has(name)) return nodes.get(name);
-    const type = reference ? types.find('node', name ?? '', reference.file) : requirement.node;
-    if (reference && !type) return unknown(reference, 'node', name ?? '', nodes.keys());
-    const filter = child(assignment, 'node_filter');
-    if (filter) return unsupported(filter, 'Choosing a target by "node_filter"', 'Name the target under "node".');
-    if (isNull(assignment)) return error(assignment, 'unmatched-requirement', 'Name the target of this requirement.');
-
-    const wanted = child(assignment, 'capability');
-    const key = [type?.name, textOf(wanted), requirement.capability?.name].join('\0');
-    const fits = (node: NodeDraft): boolean =>
-      (!type || node.type.names.includes(type.name)) &&
-      (!(wanted ?? requirement.capability) || this.#capability(node, wanted, requirement) !== undefined);
-    const all = cached(this.#candidates, key, () => this.#nodes.filter(fits));
-    const candidates = all.slice(0, 6).filter((node) => node !== source);
-    if (candidates.length === 1) return candidates[0];
-    const found =
-      candidates.length === 0
-        ? 'No node fits'
-        : `Several nodes (${candidates.map((node) => node.name).join(', ')}) fit`;
-    return error(assignment, 'unmatched-requirement', `${found} this requirement. Name its target under "node".`);
+  const repeats = new Map<string, number>();
+  for (const link of links.filter((candidate) => !named.has(candidate))) {
+    const base = link.name;
+    let count = repeats.get(base) ?? 1;
+    while (taken.has(link.name)) link.name = `${base}_${++count}`;
+    repeats.set(base, count);
+    taken.add(link.name);
   }
 }

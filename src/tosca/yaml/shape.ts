@@ -1,7 +1,7 @@
 /** Takes YAML nodes apart. Each reader reports a wrong shape and goes on as if the node were absent. */
 import { suggestion } from '../diagnostics.js';
 import type { Construct } from './grammar.js';
-import { error, keyOf, warning, type YamlNode } from './tree.js';
+import { blocker, error, keyOf, looseness, warning, type YamlNode } from './tree.js';
 
 /** Declarations of one thing that refine each other, the most general first. */
 export type Layers = readonly YamlNode[];
@@ -52,7 +52,7 @@ export function textOf(node: YamlNode | undefined): string | undefined {
 /** A list of one-key maps, in which a name may repeat. A plain map says the same, so it passes. */
 export function namedItemsOf(node: YamlNode | undefined): [string, YamlNode][] {
   if (node?.kind === 'map') {
-    warning(node, 'loose-syntax', 'TOSCA wants a list here. Put "- " before each name.');
+    looseness(node, 'loose-syntax', 'TOSCA wants a list here. Put "- " before each name.');
     return [...node.entries];
   }
   return itemsOf(node).flatMap((item) => {
@@ -84,6 +84,10 @@ export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item)
 export function checkKeys(node: YamlNode, construct: Construct): void {
   const known = node.file.grammar.keys[construct];
   for (const [key, value] of entriesOf(node)) {
+    if (key === 'metadata' && value.kind !== 'map' && !isNull(value) && known.has(key)) {
+      looseness(value, 'wrong-shape', '"metadata" has to be a map of "name: value" lines.');
+    }
+    if (key === 'description' && node.file.grammar.strict) textOf(value);
     if (known.has(key)) continue;
     const problem = `"${key}" is not a key of ${/^[aeiou]/.test(construct) ? 'an' : 'a'} ${construct}`;
     if (REMARKS.test(key)) warning(keyOf(value), 'unknown-key', `${problem}, and is ignored.`);
@@ -95,8 +99,9 @@ export function descriptionOf(layers: Layers): string | undefined {
   return textOf(pick(layers, 'description'))?.trim();
 }
 
+/** For what is valid TOSCA, and would change what is deployed. */
 export function unsupported(node: YamlNode, what: string, remedy: string): undefined {
-  error(node, 'unsupported', `${what} is not supported. ${remedy}`);
+  blocker(node, 'unsupported', `${what} is not supported. ${remedy}`);
 }
 
 /** Reports an unknown name, with the nearest known one. */

@@ -3,13 +3,15 @@ import { holdsData } from '../stateful.js';
 import type { NodeTemplate, Operation, RelationshipTemplate, Template } from '../topology.js';
 import { own } from '../value.js';
 import type { ArtifactReader } from './artifacts.js';
+import { pairingOf, scalingOf } from './counts.js';
 import { flagOf } from './definitions.js';
 import type { LinkDraft, NodeDraft, Owner, Reading } from './drafts.js';
-import { loginOf, machinesUnder, markProvisioning } from './machines.js';
+import { readFields, readOutputs } from './fields.js';
+import { addLifecycle, loginOf, machinesUnder, markProvisioning } from './machines.js';
 import { OperationReader } from './operations.js';
-import { HOSTED_ON } from './requirements.js';
-import { child, descriptionOf, membersOf, pick, unknown, unsupported } from './shape.js';
-import { error, positionOf } from './tree.js';
+import { child, descriptionOf, pick, unknown } from './shape.js';
+import type { Substitution } from './substitution.js';
+import { positionOf, warning } from './tree.js';
 import { ValueReader } from './values.js';
 
 export class TemplateReader {
@@ -26,27 +28,29 @@ export class TemplateReader {
   }
 
   node(draft: NodeDraft): NodeTemplate {
-    const values = new ValueReader(this.#reading, draft);
-    const operations = new OperationReader(this.#reading, draft, this.#artifacts);
+    const values = new ValueReader(draft.reading, draft);
+    const operations = new OperationReader(draft.reading, draft, this.#artifacts);
     const node: NodeTemplate = {
       name: draft.name,
       description: descriptionOf(draft.layers),
       types: draft.type.names,
       kind: this.machines.get(draft) === draft ? 'machine' : 'component',
-      ...values.fields(draft),
+      ...readFields(draft, values),
       capabilities: [...draft.capabilities.values()].map((capability) => ({
         name: capability.name,
         types: capability.type.names,
-        ...values.fields(capability),
+        ...readFields(capability, values),
       })),
-      operations: this.#placed(operations.read(), { self: draft }),
+      operations: draft.substitution ? [] : this.#placed(operations.read(), { self: draft }),
       artifacts: [...draft.artifacts].map(([name, layers]) => this.#artifacts.read(layers, values, name)),
       stateful: false,
       at: positionOf(draft.at),
     };
-    node.scaling = scalingOf(draft, node);
+    node.scaling = scalingOf(draft);
     node.stateful = markedStateful(draft) ?? holdsData(node);
+    if (draft.substitution) exposeOutputs(draft.substitution, node);
     if (node.kind === 'machine') {
+      addLifecycle(node.operations);
       node.login = loginOf(node);
       markProvisioning(node.operations);
     }
@@ -56,7 +60,8 @@ export class TemplateReader {
   }
 
   relationship(draft: LinkDraft): RelationshipTemplate {
-    const { name, type, source, target, requirement, capability } = draft;
+    const { name, type, source, target, requirement, capability, reading } = draft;
+    const operations = draft.isShadow ? [] : new OperationReader(reading, draft, this.#artifacts).read();
     const relationship: RelationshipTemplate = {
       name,
       types: type.names,
@@ -64,9 +69,10 @@ export class TemplateReader {
       target: target.name,
       requirement,
       capability,
-      kind: type.names.includes(HOSTED_ON) ? 'hosting' : 'dependency',
-      ...new ValueReader(this.#reading, draft).fields(draft),
-      operations: this.#placed(new OperationReader(this.#reading, draft, this.#artifacts).read(), { source, target }),
+      kind: kindOf(draft, operations),
+      pairing: pairingOf(draft),
+      ...readFields(draft, new ValueReader(reading, draft)),
+      operations: this.#placed(operations, { source, target }),
       at: positionOf(draft.at),
     };
     this.#templates.set(draft, relationship);
@@ -123,30 +129,38 @@ function markedStateful({ type, layers }: NodeDraft): boolean | undefined {
   return mark(layers) ?? (mark(type.layers) || undefined);
 }
 
-function scalingOf(draft: NodeDraft, node: NodeTemplate): NodeTemplate['scaling'] {
-  const capability = node.capabilities.find(({ types }) => types.includes('tosca.capabilities.Scalable'));
-  const scalable = capability && draft.capabilities.get(capability.name);
-  if (!scalable) return undefined;
-  const [min = 1, declaredMax = 1, initial = min] = ['min_instances', 'max_instances', 'default_instances'].map(
-    (name) => {
-      const value = own(capability.properties, name)?.value;
-      if (value?.kind === 'value') return value.value === 'UNBOUNDED' ? Number.POSITIVE_INFINITY : Number(value.value);
-      return (
-        value &&
-        unsupported(scalable.at, `A function in "${name}"`, 'Write a number, and change it later with "scale".')
-      );
-    },
-  );
-  // The default maximum of 1 gives way to a count that the template asks for.
-  const isDefault = declaredMax === 1 && !membersOf(scalable.layers, 'properties').has('max_instances');
-  const max = isDefault ? Math.max(1, initial) : declaredMax;
-  if (!(min >= 0 && min <= initial && initial <= max)) {
-    return error(
-      scalable.at,
-      'bad-value',
-      'The counts have to be numbers with 0 <= min_instances <= default_instances <= max_instances.',
-    );
+/** The facade shows the outputs, and the mapped capabilities, of the template within. */
+function exposeOutputs({ offer, reading }: Substitution, facade: NodeTemplate): void {
+  const outputs = readOutputs(child(offer.body, 'outputs'), new ValueReader(reading));
+  const attributes = Object.entries(facade.attributes).map(([name, field]) => {
+    const output = outputs.find((one) => one.name === (offer.mappings.outputs.get(name) ?? name));
+    return [name, output ? { type: field.type, value: output.value } : field] as const;
+  });
+  facade.attributes = Object.fromEntries(attributes);
+  for (const capability of facade.capabilities) {
+    const [inner = '', offered] = offer.mappings.capabilities.get(capability.name) ?? [];
+    const of = { node: reading.nodes.get(inner)?.name, steps: [] };
+    if (of.node === undefined) continue;
+    for (const [name, field] of Object.entries({ ...capability.attributes, ...capability.properties })) {
+      field.value = { kind: 'field', of, capability: offered, names: [name], path: [], live: true };
+    }
   }
-  if (min === 1 && max === 1) return undefined;
-  return { min, initial, ...(Number.isFinite(max) && { max }) };
+}
+
+/** Peers may name each other, or a node itself, where that is all that the relationship does. */
+function kindOf(link: LinkDraft, operations: Operation[]): RelationshipTemplate['kind'] {
+  const { source, target, type } = link;
+  if (link.isHosting) return 'hosting';
+  const isIdle = operations.every(({ implementations }) => implementations.length === 0);
+  const isMeantToOrder = source === target ? link.requirement === 'dependency' : /(^|\.)DependsOn$/.test(type.name);
+  if (!isIdle || isMeantToOrder) return 'dependency';
+  const shorter = target.links.length < source.incoming.length ? target.links : source.incoming;
+  if (!shorter.some((other) => other.source === target && other.target === source && other.type === type))
+    return 'dependency';
+  warning(
+    link.at,
+    'unordered',
+    `"${source.name}" and "${target.name}" refer to each other, so this does not order them.`,
+  );
+  return 'none';
 }

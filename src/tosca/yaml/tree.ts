@@ -19,6 +19,7 @@ interface Located {
   offset: number;
   /** Where its key is, if it is a map's value. */
   keyOffset: number;
+  isAnchor?: boolean;
 }
 
 export interface YamlScalar extends Located {
@@ -35,6 +36,7 @@ export interface YamlList extends Located {
 
 export interface YamlMap extends Located {
   kind: 'map';
+  /** A key that is a list, as in TOSCA 2.0's `[service, 2]`, is there as JSON. */
   entries: Map<string, YamlNode>;
 }
 
@@ -65,6 +67,16 @@ export function error(node: YamlNode, code: string, message: string): undefined 
 
 export function warning(node: YamlNode, code: string, message: string): undefined {
   node.file.diagnostics.warning(code, message, positionOf(node));
+}
+
+/** Valid TOSCA that cannot be deployed as it stands. */
+export function blocker(node: YamlNode, code: string, message: string): undefined {
+  node.file.diagnostics.add({ severity: 'error', code, message, ...positionOf(node), blocksDeployment: true });
+}
+
+/** A breach of the standard that changes nothing: TOSCA 2.0 refuses it, and real 1.x files are full of them. */
+export function looseness(node: YamlNode, code: string, message: string): undefined {
+  (node.file.grammar.strict ? error : warning)(node, code, message);
 }
 
 /** Undefined, with an error reported, if the text is not one YAML document. */
@@ -125,7 +137,7 @@ class TreeBuilder {
   }
 
   /** `near` stands in for the place of an empty scalar. */
-  #node(near: number, depth: number): YamlNode {
+  #node(near: number, depth: number, isRemark = false): YamlNode {
     const event = this.#events[this.#next++];
     const file = this.#file;
     if (event?.type === EVENT_ID.ALIAS) return this.#alias(event.anchorStart, event.anchorEnd, depth);
@@ -141,10 +153,12 @@ class TreeBuilder {
       const plain = tag === '' ? event.style === SCALAR_STYLE.PLAIN : tag !== '!!str';
       node = { kind: 'scalar', file, offset, keyOffset: offset, text: getScalarValue(this.#text, event), plain };
     } else {
-      node = event.type === EVENT_ID.SEQUENCE ? this.#list(event.start, depth) : this.#map(event.start, depth);
+      node =
+        event.type === EVENT_ID.SEQUENCE ? this.#list(event.start, depth) : this.#map(event.start, depth, isRemark);
     }
     if (tag !== '' && !tag.startsWith('!!')) error(node, 'yaml-syntax', `The tag ${tag} is not supported. Remove it.`);
     if (event.anchorStart >= 0) {
+      node.isAnchor = true;
       const anchor = { node, size: this.#next + this.#aliased - sizeBefore + 1, height: this.#deepest - depth };
       this.#anchors.set(this.#text.slice(event.anchorStart, event.anchorEnd), anchor);
     }
@@ -177,19 +191,25 @@ class TreeBuilder {
     return { kind: 'list', file: this.#file, offset, keyOffset: offset, items };
   }
 
-  #map(offset: number, depth: number): YamlMap {
+  #map(offset: number, depth: number, isRemark: boolean): YamlMap {
     const entries = new Map<string, YamlNode>();
     let merged: YamlNode[] = [];
     while (!this.#atEnd()) {
       const key = this.#node(offset, depth + 1);
-      const value = this.#node(key.offset, depth + 1);
+      const value = this.#node(key.offset, depth + 1, depth === 0 && key.kind === 'scalar' && key.text === 'metadata');
       value.keyOffset = key.offset;
-      if (key.kind !== 'scalar') {
+      if (key.kind === 'list' && key.items.every((item) => item.kind === 'scalar')) {
+        entries.set(JSON.stringify(key.items.map(({ text }) => text)), value);
+      } else if (key.kind !== 'scalar') {
         error(key, 'yaml-syntax', 'A key has to be text. Put quotes around a value that starts with "{{".');
       } else if (key.plain && key.text === '<<') {
         merged = merged.concat(value.kind === 'list' ? value.items : value);
       } else if (entries.has(key.text)) {
-        error(key, 'duplicate-key', `"${key.text}" appears twice in this map. Remove or rename one.`);
+        (isRemark ? warning : error)(
+          key,
+          'duplicate-key',
+          `"${key.text}" appears twice in this map. Remove or rename one.`,
+        );
       } else {
         entries.set(key.text, value);
       }

@@ -6,7 +6,7 @@ import { checkKeys, child, entriesOf, membersOf, textOf, unknown } from './shape
 import { error, keyOf, parseYaml, warning, type YamlFile, type YamlNode } from './tree.js';
 
 const MAX_ANCESTORS = 100;
-const PRIMITIVES = `string integer float boolean timestamp null version range list map any
+const PRIMITIVES = `string integer float boolean timestamp null version range list map any bytes nil scalar
   scalar-unit.size scalar-unit.time scalar-unit.frequency scalar-unit.bitrate`.split(/\s+/);
 
 const ROOTS: Record<TypeKind, string> = {
@@ -32,7 +32,8 @@ export interface Type {
 
 interface Declaration {
   name: string;
-  body: YamlNode;
+  /** Absent for a type of a profile that is not at hand. */
+  body?: YamlNode;
 }
 
 export class TypeSystem {
@@ -82,15 +83,33 @@ export class TypeSystem {
     const type = this.find(kind, name, reference.file);
     // A type with a broken ancestry has been reported where it is defined.
     if (type || this.#declaration(kind, name, reference.file)) return type;
+    if (this.#builtIn.has(`${kind} ${name}`)) {
+      const remedy = 'Declare it, or add "imports: [profile: org.oasis-open.simple:2.0]" to this file.';
+      return error(
+        reference,
+        'unknown-type',
+        `There is no ${kind} type "${name}": TOSCA 2.0 has none built in. ${remedy}`,
+      );
+    }
     return unknown(reference, `${kind} type`, name, this.#names(kind));
   }
 
   /** Without `from`, among the built-in types only. */
   find(kind: TypeKind, name: string, from?: YamlFile): Type | undefined {
     const primitive = kind === 'data' ? this.#primitives.get(name) : undefined;
-    if (primitive) return primitive;
+    // TOSCA 2.0 leaves the units to be declared, though its own profile still relies on the old ones.
+    if (primitive && !(from?.grammar.v2 && /^(scalar-unit|range)/.test(name))) return primitive;
     const declaration = this.#declaration(kind, name, from);
-    return declaration && this.#link(kind, declaration);
+    return declaration ? this.#link(kind, declaration) : primitive;
+  }
+
+  declaresFunction(name: string, from: YamlFile): boolean {
+    const document = this.#documents.get(from);
+    return document !== undefined && this.#search(document, 'function', name) !== undefined;
+  }
+
+  isBuiltIn(node: YamlNode): boolean {
+    return !this.#documents.has(node.file);
   }
 
   /** What a type and its ancestors declare in a section. Shared, so do not change it. */
@@ -103,16 +122,20 @@ export class TypeSystem {
     const key = `${kind} ${name}`;
     const document = from && this.#documents.get(from);
     // The lifecycle hangs on the root types, so a CSAR's own copy of them does not count.
-    if (!document || name === ROOTS[kind]) return this.#builtIn.get(key);
+    if (!document || (name === ROOTS[kind] && !from.grammar.strict)) return this.#builtIn.get(key);
     const found = cached(this.#found, from, () => new Map<string, Declaration | undefined>());
-    // Files of types often rely on what their importer has imported.
-    const search = (): Declaration | undefined =>
-      this.#search(document, kind, name) ?? this.#builtIn.get(key) ?? this.#search(this.#entry, kind, name);
+    const search = (): Declaration | undefined => {
+      const visible = this.#search(document, kind, name);
+      if (from.grammar.strict) return visible ?? (name.startsWith('topoplan.') ? this.#builtIn.get(key) : undefined);
+      // In 1.x, files of types often rely on what their importer has imported.
+      return visible ?? this.#builtIn.get(key) ?? this.#search(this.#entry, kind, name);
+    };
     return cached(found, key, search);
   }
 
   /** Breadth first through the imports, taking a namespace prefix off the name on the way. */
-  #search(start: Document, kind: TypeKind, fullName: string): Declaration | undefined {
+  #search(start: Document, kind: TypeKind | 'function', fullName: string): Declaration | undefined {
+    let fallback: Declaration | undefined;
     const queue = new Map([[`${start.root.file.path}\0${fullName}`, { document: start, name: fullName }]]);
     for (const { document, name } of queue.values()) {
       const body = declaredIn(document.root, kind).get(name);
@@ -120,15 +143,18 @@ export class TypeSystem {
       for (const { document: imported, prefix } of document.imports) {
         if (prefix !== undefined && !name.startsWith(`${prefix}:`) && !name.startsWith(`${prefix}.`)) continue;
         const rest = prefix === undefined ? name : name.slice(prefix.length + 1);
-        queue.set(`${imported.root.file.path}\0${rest}`, { document: imported, name: rest });
+        if (imported === 'built-in') fallback ??= this.#builtIn.get(`${kind} ${rest}`);
+        else if (imported === 'absent') fallback ??= { name: rest };
+        else queue.set(`${imported.root.file.path}\0${rest}`, { document: imported, name: rest });
       }
     }
-    return undefined;
+    return fallback;
   }
 
   readonly #linking = new Set<YamlNode>();
 
   #link(kind: TypeKind, { name, body }: Declaration): Type | undefined {
+    if (!body) return undefined;
     if (this.#linked.has(body)) return this.#linked.get(body);
     if (this.#linking.has(body)) {
       return error(keyOf(body), 'type-cycle', `"${name}" is derived from itself. Correct "derived_from".`);
@@ -136,7 +162,10 @@ export class TypeSystem {
     const tooDeep = (): undefined => error(keyOf(body), 'too-deep', `A type has more than ${MAX_ANCESTORS} ancestors.`);
     if (this.#linking.size > MAX_ANCESTORS) return tooDeep();
     this.#linking.add(body);
-    let parent = name === ROOTS[kind] ? { name, names: [], layers: [] } : this.#parent(kind, name, body);
+    let parent =
+      name === ROOTS[kind] && !body.file.grammar.strict
+        ? { name, names: [], layers: [] }
+        : this.#parent(kind, name, body);
     if (parent && parent.names.length > MAX_ANCESTORS) parent = tooDeep();
     this.#linking.delete(body);
     const type = parent && { ...parent, name, names: [name, ...parent.names], layers: [...parent.layers, body] };
@@ -146,7 +175,7 @@ export class TypeSystem {
 
   #parent(kind: TypeKind, name: string, body: YamlNode): Type | undefined {
     const reference = child(body, 'derived_from') ?? (kind === 'data' ? child(body, 'type') : undefined);
-    if (!reference) return this.find(kind, ROOTS[kind]);
+    if (!reference) return body.file.grammar.strict ? { name, names: [], layers: [] } : this.find(kind, ROOTS[kind]);
     // A type named `Compute` may extend the normative one of that short name.
     const namesake = reference.kind === 'scalar' && reference.text === name ? this.find(kind, name) : undefined;
     return namesake ?? this.resolve(kind, reference);
@@ -159,8 +188,8 @@ export class TypeSystem {
   }
 }
 
-function declaredIn(root: YamlNode | undefined, kind: TypeKind): ReadonlyMap<string, YamlNode> {
-  return entriesOf(child(root, `${kind}_types`));
+function declaredIn(root: YamlNode | undefined, kind: TypeKind | 'function'): ReadonlyMap<string, YamlNode> {
+  return entriesOf(child(root, kind === 'function' ? 'functions' : `${kind}_types`));
 }
 
 export function cached<Key, Item>(cache: Map<Key, Item>, key: Key, make: () => Item): Item {

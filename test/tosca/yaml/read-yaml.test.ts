@@ -100,7 +100,7 @@ test.each([
   ['get_input: port', 'get_input: prot', 'unknown-input', 17],
   ['  create:\n', '  craete:\n', 'unknown-operation', 14],
   ['requirements: [host: vm] ', 'requirement: [host: vm] ', 'unknown-key', 8],
-  ['dependency: db]', 'dependency: { node_filter: {} }]', 'unsupported', 11],
+  ['dependency: db]', 'dependency: { node_filter: {} }]', 'unmatched-requirement', 11],
   ['lib/types.yaml', 'types.yaml', 'missing-import', 2],
 ])('%s written as %s is an error', async (right, wrong, code, line) => {
   expect((await readShop(SHOP.replace(right, wrong))).errors).toMatchObject([{ code, line, file: 'main.yaml' }]);
