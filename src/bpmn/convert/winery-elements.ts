@@ -1,6 +1,7 @@
-import { isSeq, isNode, LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
-import { type Diagnostics, messageOf, type Position } from '../../tosca/diagnostics.js';
+import { Diagnostics, messageOf, type Position } from '../../tosca/diagnostics.js';
+import { parseData } from '../../tosca/yaml/data.js';
+import { positionOf } from '../../tosca/yaml/tree.js';
 
 const text = z
   .string()
@@ -39,14 +40,14 @@ export function readWineryElements(source: { file: string; text: string }, diagn
   const { file } = source;
   const json = source.text.replace(/^\uFEFF/, '');
   // JSON is YAML, whose parser knows lines.
-  const lineCounter = new LineCounter();
-  const { contents, errors } = parseDocument(json, { lineCounter });
+  const asYaml = new Diagnostics();
+  const root = parseData(json, file, asYaml);
   const remedy = "Pass the JSON file that Winery's workflow modeler saved.";
   let items: unknown;
   try {
     items = JSON.parse(json);
   } catch (error) {
-    diagnostics.error('invalid-json', `${messageOf(error)}. ${remedy}`, { file, line: errors[0]?.linePos?.[0].line });
+    diagnostics.error('invalid-json', `${messageOf(error)}. ${remedy}`, { file, line: asYaml.list[0]?.line });
     return [];
   }
   if (!Array.isArray(items) || items.length === 0) {
@@ -55,8 +56,8 @@ export function readWineryElements(source: { file: string; text: string }, diagn
   }
 
   return items.flatMap((item: object, index) => {
-    const node = isSeq(contents) ? contents.items[index] : undefined;
-    const at = { file, line: isNode(node) ? lineCounter.linePos(node.range[0]).line : undefined };
+    const node = root?.kind === 'list' ? root.items[index] : undefined;
+    const at = { file, line: node && positionOf(node).line };
     const { data, error } = elementSchema.safeParse(item);
     for (const { path, message } of error?.issues ?? []) {
       diagnostics.error('invalid-element', `Element ${[index + 1, ...path].join('.')}: ${message}. ${remedy}`, at);
