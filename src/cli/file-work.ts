@@ -61,3 +61,20 @@ export async function convertPlan(file: string, options: WriteOptions): Promise<
   printDiagnostics(diagnostics);
   await deliver(xml, options, { diagnostics });
 }
+
+export async function initCsar(folder: string, { json }: JsonOption): Promise<void> {
+  const { scaffold } = await import('../tosca/scaffold.js');
+  const files = await scaffold(folder);
+  if (json) return printJson({ files });
+  const word = /^[\w./-]+$/.test(folder) ? folder : `'${folder.replaceAll("'", "'\\''")}'`;
+  print(files.map(plain).join('\n'));
+  say(`To try it on this machine: topoplan deploy ${word} --location local`);
+}
+
+export async function packFolder(path: string, { output, json }: WriteOptions): Promise<void> {
+  const { packCsar } = await import('../tosca/archive/pack.js');
+  const { file, warnings } = await packCsar(path, output);
+  printDiagnostics(warnings);
+  if (json) printJson({ file });
+  else say(`Wrote ${file}.`);
+}

@@ -12,6 +12,14 @@ function writing(command: Command): Command {
 }
 
 export function addFileCommands(program: Command): void {
+  withJson(program.command('init <folder>').description('write a small working CSAR to start from')).action(
+    work(({ initCsar }) => initCsar),
+  );
+
+  withJson(program.command('pack <csar>').description('make a zip of a folder'))
+    .option('-o, --output <file>', "the archive (default: the folder's name, with .csar)")
+    .action(work(({ packFolder }) => packFolder));
+
   withJson(program.command('validate <csar...>').description('check CSARs, and a plan against them'))
     .option('--plan <file>', 'a BPMN plan to check')
     .option('-i, --input <name=value>', 'an input that the plan will be given', assignment)
