@@ -91,7 +91,9 @@ export function parseYaml(text: string, context: Omit<YamlFile, 'lineStarts'>): 
     } catch (cause) {
       if (!(cause instanceof YAMLException)) throw cause;
       const offset = cause.mark?.position ?? 0;
-      const message = `The YAML cannot be read: ${cause.reason}. Check the indentation, brackets and quotes up to here.`;
+      // What follows a colon or a quote in the parser's reason is the user's text, which may be a secret.
+      const reason = cause.reason.replace(/(: | ").*/s, '');
+      const message = `The YAML cannot be read: ${reason}. Check the indentation, brackets and quotes up to here.`;
       const at = positionAt(file, offset);
       firstProblem ??= { severity: 'error', code: 'yaml-syntax', message, ...at };
       if (cause.reason !== 'deficient indentation') break;
@@ -156,9 +158,12 @@ class TreeBuilder {
       node =
         event.type === EVENT_ID.SEQUENCE ? this.#list(event.start, depth) : this.#map(event.start, depth, isRemark);
     }
-    if (tag !== '' && !tag.startsWith('!!')) error(node, 'yaml-syntax', `The tag ${tag} is not supported. Remove it.`);
+    if (tag !== '' && !tag.startsWith('!!')) error(node, 'yaml-syntax', 'Tags are not supported. Put a value that begins with ! in quotes.');
     if (event.anchorStart >= 0) {
       node.isAnchor = true;
+      if (node.kind === 'scalar' && node.plain && node.text === '') {
+        error(node, 'yaml-syntax', 'This anchor has no value. Put a value that begins with & in quotes.');
+      }
       const anchor = { node, size: this.#next + this.#aliased - sizeBefore + 1, height: this.#deepest - depth };
       this.#anchors.set(this.#text.slice(event.anchorStart, event.anchorEnd), anchor);
     }
@@ -169,7 +174,7 @@ class TreeBuilder {
   #alias(start: number, end: number, depth: number): YamlNode {
     const name = this.#text.slice(start, end);
     const anchor = this.#anchors.get(name);
-    if (!anchor) YAMLException.throwAt(this.#text, start, `no anchor &${name} is complete before this alias`);
+    if (!anchor) YAMLException.throwAt(this.#text, start, 'a value begins with * and names no anchor that is complete before it; put such a value in quotes');
     this.#aliased += anchor.size;
     this.#deepest = Math.max(this.#deepest, depth + anchor.height);
     if (this.#aliased > MAX_ALIASED_NODES || this.#deepest > MAX_NESTING) {
