@@ -28,14 +28,21 @@ const ROUTES = {
   Access: accessRoutes,
 };
 
-const CONTENT_POLICY =
-  "default-src 'self'; img-src 'self' data: blob:; font-src 'self' data:; style-src 'self' 'unsafe-inline'; " +
-  "base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+const SHARED_POLICY =
+  "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self' data: blob:; font-src 'self'; " +
+  "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+/** Swagger UI adds style sheets. bpmn-js only writes style attributes. */
+const STYLE_POLICIES = {
+  reference: "style-src 'self' 'unsafe-inline'",
+  console: "style-src 'self'; style-src-attr 'unsafe-inline'",
+};
 
 /** Files of dist/ that hold nothing secret, and so need no token. */
-function pages(folder: string): RequestHandler {
+function pages(folder: keyof typeof STYLE_POLICIES): RequestHandler {
+  const policy = `${SHARED_POLICY}; ${STYLE_POLICIES[folder]}`;
   return express.static(packageFile('dist', folder), {
-    setHeaders: (response) => response.setHeader('Content-Security-Policy', CONTENT_POLICY),
+    setHeaders: (response) => response.setHeader('Content-Security-Policy', policy),
   });
 }
 

@@ -63,6 +63,8 @@ function greeting(
     token
       ? `Token:     ${token} (admin; shown only this once)`
       : 'Token:     make one with: topoplan token create NAME',
-    ...(allowLocal ? [] : ['To deploy to the location "local", start it with --allow-local.']),
+    allowLocal
+      ? 'Deploying to the location "local" is on: an operator\'s token can run code on this machine, as you.'
+      : 'To deploy to the location "local", start it with --allow-local.',
   ].join('\n');
 }
