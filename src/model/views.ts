@@ -67,6 +67,10 @@ export class ModelView {
       inputs: releaseOf(this.model, instance).inputs,
       self: instance && (isNode(instance) ? this.#node(instance.id) : this.#relationship(instance)),
       instancesOf: (name) => this.#nearest(name, instance).map(({ id }) => this.#node(id)),
+      allInstancesOf: (name) =>
+        this.instances(name)
+          .toSorted((a, b) => a.index - b.index)
+          .map(({ id }) => this.#node(id)),
       artifactPath: (_node, artifact, location) => location ?? artifact.files[0] ?? artifact.name,
     };
   }

@@ -2,6 +2,7 @@ import { checkInput, convertText } from '../tosca/convert.js';
 import { type Diagnostics, messageOf, suggestion } from '../tosca/diagnostics.js';
 import type { Parameter } from '../tosca/topology.js';
 import { own, type Value, type Values } from '../tosca/value.js';
+import { withFieldDefaults } from '../tosca/value-problem.js';
 
 export interface GivenInputs {
   inputs?: Values;
@@ -19,8 +20,9 @@ export function typedInputs(given: GivenInputs, parameters: readonly Parameter[]
     const parameter = parameters.find((candidate) => candidate.name === name);
     const text = own(given.inputTexts, name);
     try {
-      const value =
+      const read =
         text === undefined ? (own(given.inputs, name) ?? null) : convertText(text, parameter?.type ?? { base: 'any' });
+      const value = parameter ? withFieldDefaults(parameter, read) : read;
       const problem = parameter && checkInput(parameter, value);
       if (problem) diagnostics.error('bad-input', problem, parameter.at);
       return [[name, value]];

@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
-import { type Model, releaseOf, type Settings, templatesOf } from '../../model/model.js';
+import { type Model, type Release, releaseOf, type Settings, templatesOf } from '../../model/model.js';
 import { Hosting } from '../../model/placement.js';
+import { declaredCount } from '../../tosca/pairing.js';
 import type { NodeTemplate, Topology } from '../../tosca/topology.js';
 import type { Platform } from '../platform.js';
 import { csarOf, type OpenCsar, releaseFrom } from '../releases.js';
@@ -24,7 +24,7 @@ export function update(platform: Platform, request: UpdateRequest): Promise<Chan
       const csar = given ?? csarOf(releaseOf(current));
       const release = releaseFrom(csar, request, releaseOf(current), diagnostics, current.settings.splits);
       reportVitalObstacles(csar.topology, csar.files, await platform.plugins(), diagnostics);
-      const settings = await withPlacements(platform, csar.topology, keptSettings(current, csar.topology), request);
+      const settings = await withPlacements(platform, csar.topology, keptSettings(current, release), request);
       const target = await targetFor(platform, release, settings, current);
       const consumed = csar.topology.inputs.map(({ name }) => name);
       return { kind: 'update', title: 'update', current, target, consumed, csar, protects: () => true };
@@ -33,8 +33,8 @@ export function update(platform: Platform, request: UpdateRequest): Promise<Chan
 }
 
 /** What scaling and migration set still holds, unless the CSAR's own value has changed. */
-function keptSettings(current: Model, topology: Topology): Settings {
-  const old = releaseOf(current).topology;
+function keptSettings(current: Model, { topology, inputs }: Release): Settings {
+  const { topology: old, inputs: oldInputs } = releaseOf(current);
   const keep = <T>(
     values: Record<string, T>,
     holds: (before: NodeTemplate, after: NodeTemplate, value: T) => boolean,
@@ -52,7 +52,7 @@ function keptSettings(current: Model, topology: Topology): Settings {
     counts: keep(
       current.settings.counts,
       (before, after, count) =>
-        isDeepStrictEqual(before.scaling?.initial, after.scaling?.initial) && !countProblem(after, count),
+        declaredCount(before, oldInputs) === declaredCount(after, inputs) && !countProblem(after, count),
     ),
     placements: keep(current.settings.placements, (before, after) => policy(old, before) === policy(topology, after)),
   };
