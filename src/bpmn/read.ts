@@ -118,6 +118,10 @@ export async function readPlan(
     diagnostics.error('too-large', PLAN_TOO_LARGE, { file });
     return undefined;
   }
+  if (/[\0\uFFFD]/.test(source.xml)) {
+    diagnostics.error('not-utf8', 'This file is not UTF-8 text. Save it with the encoding UTF-8.', { file });
+    return undefined;
+  }
   const xml = withoutDiagram(source.xml.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'));
   // bpmn-moddle keeps no lines and forgives broken XML. A generated plan needs the second parse only for a finding.
   let root: XmlElement | undefined;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Scale } from './expression.js';
+import { matches } from './pattern.js';
 import type { Constraint } from './topology.js';
 import { asText, isMap, own, type Value } from './value.js';
 
@@ -98,7 +99,10 @@ const RULES: Record<Constraint['operator'], Rule> = {
   length: { holds: (value, operand) => lengthOf(value) === operand, demand: 'have a length of' },
   min_length: { holds: (value, operand) => lengthOf(value) >= Number(operand), demand: 'have a length of at least' },
   max_length: { holds: (value, operand) => lengthOf(value) <= Number(operand), demand: 'have a length of at most' },
-  pattern: { holds: (value, operand) => new RegExp(`^(?:${asText(operand)})$`).test(asText(value)), demand: 'match' },
+  pattern: {
+    holds: (value, operand) => matches(asText(value), new RegExp(`^(?:${asText(operand)})$`)),
+    demand: 'match',
+  },
 };
 
 export const constraintOperators = Object.keys(RULES) as Constraint['operator'][];

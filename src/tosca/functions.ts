@@ -1,5 +1,6 @@
 import { compare, hasUnits, lengthOf, amountOf, scalarParts } from './constraints.js';
 import type { Scale } from './expression.js';
+import { matches } from './pattern.js';
 import { asText, isMap, type Value } from './value.js';
 
 /** `fail` refuses the call, and adds its name and position to the problem. */
@@ -103,8 +104,9 @@ export const pureFunctions: Readonly<Record<string, PureFunction>> = {
   valid_values: known(([value = null, valid], fail, scale) => includes(itemsIn(valid, fail), value, scale)),
   matches: known(([text, pattern], fail) => {
     try {
-      return new RegExp(asText(pattern)).test(asText(text));
-    } catch {
+      return matches(asText(text), new RegExp(asText(pattern)));
+    } catch (error) {
+      if (!(error instanceof SyntaxError)) throw error;
       return fail('its second argument is not a regular expression');
     }
   }),

@@ -68,10 +68,10 @@ function partProblem({ keys, entries, fields }: Schema, value: Value, name: stri
 }
 
 /** The value with the defaults of its data type's fields, and with its parts conformed to their types. */
-export function withFieldDefaults({ entries, fields }: Schema, value: Value): Value {
+export function withFieldDefaults({ type, entries, fields }: Schema, value: Value): Value {
   const part = (schema: Schema, given: Value): Value => withFieldDefaults(schema, conformed(given, schema.type));
   if (Array.isArray(value)) return entries ? value.map((item) => part(entries, item)) : value;
-  if (!isMap(value)) return value;
+  if (!isMap(value)) return typeof value === 'string' ? conformed(value, type) : value;
   const filled = new Map(Object.entries(value));
   for (const [key, entry] of entries ? filled : []) filled.set(key, part(entries as Schema, entry));
   for (const field of fields ?? []) {

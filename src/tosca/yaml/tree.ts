@@ -95,7 +95,7 @@ export function parseYaml(text: string, context: Omit<YamlFile, 'lineStarts'>): 
       const reason = cause.reason.replace(/(: | ").*/s, '');
       const message = `The YAML cannot be read: ${reason}. Check the indentation, brackets and quotes up to here.`;
       const at = positionAt(file, offset);
-      firstProblem ??= { severity: 'error', code: 'yaml-syntax', message, ...at };
+      firstProblem ??= pastingFault(current, file) ?? { severity: 'error', code: 'yaml-syntax', message, ...at };
       if (cause.reason !== 'deficient indentation') break;
       // Inside brackets and quotes indentation means nothing, and the parsers that other TOSCA tools use let it go.
       const lineStart = lineStarts[(at.line ?? 1) - 1];
@@ -104,6 +104,18 @@ export function parseYaml(text: string, context: Omit<YamlFile, 'lineStarts'>): 
   }
   if (firstProblem) context.diagnostics.add(firstProblem);
   return undefined;
+}
+
+const NO_BREAK_SPACE = 'This line has a no-break space, as text copied from a web page does. Type a plain space.';
+
+/** The usual causes of a syntax error that the parser's own words would not reveal. */
+function pastingFault(text: string, file: YamlFile): Diagnostic | undefined {
+  const faults = [
+    [/^```/m, 'This is the fence of a Markdown code block. Remove it, and the one that closes it.'],
+    [/:\u00A0|^[ -]*\u00A0/m, NO_BREAK_SPACE],
+  ] as const;
+  const [sign, message] = faults.find(([pattern]) => pattern.test(text)) ?? [];
+  return sign && message && { severity: 'error', code: 'yaml-syntax', message, ...positionAt(file, text.search(sign)) };
 }
 
 interface Anchor {
@@ -154,11 +166,14 @@ class TreeBuilder {
       const offset = event.valueStart < 0 ? near : event.valueStart;
       const plain = tag === '' ? event.style === SCALAR_STYLE.PLAIN : tag !== '!!str';
       node = { kind: 'scalar', file, offset, keyOffset: offset, text: getScalarValue(this.#text, event), plain };
+      // It is no separator, so the key or the list item would silently become part of a text.
+      if (plain && /^([\w.-]+:|-)?\u00A0/.test(node.text)) error(node, 'yaml-syntax', NO_BREAK_SPACE);
     } else {
       node =
         event.type === EVENT_ID.SEQUENCE ? this.#list(event.start, depth) : this.#map(event.start, depth, isRemark);
     }
-    if (tag !== '' && !tag.startsWith('!!')) error(node, 'yaml-syntax', 'Tags are not supported. Put a value that begins with ! in quotes.');
+    if (tag !== '' && !tag.startsWith('!!'))
+      error(node, 'yaml-syntax', 'Tags are not supported. Put a value that begins with ! in quotes.');
     if (event.anchorStart >= 0) {
       node.isAnchor = true;
       if (node.kind === 'scalar' && node.plain && node.text === '') {
@@ -174,7 +189,12 @@ class TreeBuilder {
   #alias(start: number, end: number, depth: number): YamlNode {
     const name = this.#text.slice(start, end);
     const anchor = this.#anchors.get(name);
-    if (!anchor) YAMLException.throwAt(this.#text, start, 'a value begins with * and names no anchor that is complete before it; put such a value in quotes');
+    if (!anchor)
+      YAMLException.throwAt(
+        this.#text,
+        start,
+        'a value begins with * and names no anchor that is complete before it; put such a value in quotes',
+      );
     this.#aliased += anchor.size;
     this.#deepest = Math.max(this.#deepest, depth + anchor.height);
     if (this.#aliased > MAX_ALIASED_NODES || this.#deepest > MAX_NESTING) {

@@ -77,12 +77,8 @@ export class ValueReader implements Manner {
     const { type, constraints, name, amount } = definition;
     const validations = this.clauses(definition).filter((clause) => needsOf(clause) === 'nothing');
     const schema = { type, constraints, validations, ...scaleOf(definition) };
-    try {
-      const problem = valueProblem(schema, value, name, CLOSED);
-      if (problem) return error(node, 'bad-value', `${problem}.`);
-    } catch (cause) {
-      return node.file.diagnostics.addRefusal(cause);
-    }
+    const problem = valueProblem(schema, value, name, CLOSED);
+    if (problem) return error(node, 'bad-value', `${problem}.`);
     if (amount && value !== null) this.#check(node, scalarParts(value, schema)[0], amount);
   }
 
