@@ -117,19 +117,22 @@ async function reads({ server, trace }) {
   const small = await server.deploy('small', 'small', '?wait=280');
   let large;
   const starting = server.deploy('large', 'large').then((run) => (large = run));
-  const taken = { 'a run': [], 'an application': [] };
-  const read = async (what, path) => {
-    const began = performance.now();
-    const reply = await server.call(path);
-    taken[what].push(performance.now() - began);
-    return reply;
+  const taken = { 'a run': [], 'the application with all its instances': [] };
+  let isOver = false;
+  const keepReading = async (all, pause, pathOf) => {
+    while (!isOver && all.length < MOST_READS) {
+      const began = performance.now();
+      const reply = await server.call(pathOf(large ?? small));
+      all.push(performance.now() - began);
+      isOver ||= reply.id !== small.id && reply.endedAt !== undefined;
+      await sleep(pause);
+    }
   };
-  for (let count = 0; count < MOST_READS; count++) {
-    const { id, endedAt } = await read('a run', `runs/${(large ?? small).id}`);
-    if (id !== small.id && endedAt) break;
-    await read('an application', `applications/${large ? 'large' : 'small'}`);
-    await sleep(5);
-  }
+  const [ofRun, ofApplication] = Object.values(taken);
+  await Promise.all([
+    keepReading(ofRun, 10, ({ id }) => `runs/${id}`),
+    keepReading(ofApplication, 500, ({ application }) => `applications/${application}`),
+  ]);
   await server.finish([await starting]);
   demandOperations(trace, 5 + LARGE);
   const figures = Object.entries(taken).map(([what, all]) => {

@@ -10,6 +10,8 @@ export interface Context {
   platform: Platform;
   /** For work that starts no run. */
   helpers: Pool;
+  /** For reading whole models, which must not wait behind the building of a plan. */
+  readers: Pool;
   scheduler: Scheduler;
   elements: ElementStates;
   limits: Limits;

@@ -18,6 +18,7 @@ import { Scheduler } from './scheduler.js';
 import { Pool } from './workers/pool.js';
 
 const HELPERS = 2;
+const READERS = 1;
 const MOST_RUNNERS = 8;
 
 export interface ServerOptions extends Address, Neighbours {
@@ -60,10 +61,11 @@ export async function startServer(platform: Platform, options: ServerOptions): P
   const settings = { home: platform.home, allowLocal };
   const runners = new Pool(Math.min(availableParallelism(), MOST_RUNNERS), settings, log);
   const helpers = new Pool(HELPERS, settings, log);
+  const readers = new Pool(READERS, settings, log);
   const onRest = observability.noteRun.bind(observability);
   const scheduler = new Scheduler({ platform, runners, helpers, limits, log, onRest });
   const elements = new ElementStates(platform);
-  const context: Context = { platform, helpers, scheduler, elements, limits, allowLocal, log, closing };
+  const context: Context = { platform, helpers, readers, scheduler, elements, limits, allowLocal, log, closing };
 
   const listeners: Listener[] = [];
   const open = async (app: Express, address: Address): Promise<Listener> => {
@@ -84,7 +86,7 @@ export async function startServer(platform: Platform, options: ServerOptions): P
   const close = async (): Promise<void> => {
     stopping.abort();
     await Promise.all([watching, ...listeners.map((listener) => listener.close())]);
-    await Promise.all([runners.stop(), helpers.stop()]);
+    await Promise.all([runners.stop(), helpers.stop(), readers.stop()]);
     log.info('stopped');
   };
   try {

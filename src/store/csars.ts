@@ -33,10 +33,21 @@ export async function saveCsar(store: Store, { id, name, topology, digests, file
   return storedFiles(store, id, manifest.files);
 }
 
+const MANIFESTS_REMEMBERED = 4;
+
+/** A stored CSAR never changes and its id is random. Decoding a large one is half the cost of reading a model. */
+const manifests = new Map<string, Manifest & { name: string }>();
+
 export async function loadCsar(store: Store, id: string): Promise<StoredCsar> {
-  const row = await store.db.selectFrom('csars').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
-  const { topology, digests, files: list } = store.vault.open<Manifest>(row.manifest);
-  return { id, name: row.name, topology, digests, files: storedFiles(store, id, list) };
+  let manifest = manifests.get(id);
+  if (!manifest) {
+    const row = await store.db.selectFrom('csars').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+    manifest = { ...store.vault.open<Manifest>(row.manifest), name: row.name };
+    manifests.set(id, manifest);
+    if (manifests.size > MANIFESTS_REMEMBERED) manifests.delete(manifests.keys().next().value!);
+  }
+  const { name, topology, digests, files: list } = manifest;
+  return { id, name, topology, digests, files: storedFiles(store, id, list) };
 }
 
 /** Call it in the transaction that adds a release, since a CSAR of the catalogue can be deleted until then. */

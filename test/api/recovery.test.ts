@@ -33,6 +33,11 @@ test('after kill -9, a restart finishes the running and the queued, and remember
   api.child.kill('SIGKILL');
   await api.child.finished;
   app.hold('web.configure', false);
+  const barred = await serve(cli);
+  const putOff = () => new Set(barred.log.filter(({ msg }) => msg === 'run put off').map(({ run }) => run));
+  await expect.poll(putOff, { timeout: 30_000 }).toEqual(new Set([first.id, second.id]));
+  barred.child.kill('SIGTERM');
+  await barred.child.finished;
   const again = await serve(cli, '--allow-local');
   const repeated = await again.expectReply(200, 'POST /runs?wait=50', deployOf('second'), { 'idempotency-key': 'two' });
   expect(repeated).toMatchObject({ id: second.id, status: 'done' });

@@ -1,6 +1,5 @@
 import { type Request, Router } from 'express';
 import { applicationsOf } from '../../platform/reading/applications-of.js';
-import { outputs, status } from '../../platform/reading/status.js';
 import { lastRuns } from '../../platform/runs/last-run.js';
 import type { Run } from '../../platform/runs/run.js';
 import type { Application } from '../../store/applications.js';
@@ -73,7 +72,7 @@ async function nodeInstances(context: Context, request: Request) {
   const live = (await applicationsOf(context.platform, entry.name)).filter(({ removed }) => !removed);
   const all = [];
   for (const application of live) {
-    const { nodes } = await status(context.platform, application.name);
+    const { nodes } = await context.readers.call(USER, 'status', application.name);
     for (const { id, node, type, state, attributes } of nodes.filter((one) => one.node === request.params.node)) {
       const number = numberOf(application.id, id);
       const dto = {
@@ -121,7 +120,7 @@ export function instanceRoutes(context: Context): Router {
     })
     .get(`${INSTANCE}/properties`, async (request, response) => {
       const { name, removed } = await findInstance(context, request);
-      response.json(removed ? {} : asTexts(await outputs(context.platform, name)));
+      response.json(removed ? {} : asTexts(await context.readers.call(USER, 'outputs', name)));
     })
     .get(
       `${TEMPLATE}/nodetemplates`,

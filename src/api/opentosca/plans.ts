@@ -2,9 +2,7 @@ import { type Request, Router } from 'express';
 import { z } from 'zod';
 import { applicationsOf } from '../../platform/reading/applications-of.js';
 import type { TopologyView } from '../../platform/reading/describe-topology.js';
-import { invocations } from '../../platform/reading/logs.js';
 import type { Run } from '../../platform/runs/run.js';
-import { outputs } from '../../platform/reading/status.js';
 import type { Application } from '../../store/applications.js';
 import { listRuns } from '../../store/runs.js';
 import { newId } from '../../store/store.js';
@@ -151,10 +149,10 @@ function interfaceDtos({ url, plans }: Scope): { name: string }[] {
   });
 }
 
-async function planInstanceDto({ platform }: Context, scope: Scope, plan: Plan, application: Application, run: Run) {
-  const { invocations: calls } = await invocations(platform, { id: run.id });
+async function planInstanceDto({ readers }: Context, scope: Scope, plan: Plan, application: Application, run: Run) {
+  const calls = await readers.call(USER, 'placedInvocations', { id: run.id });
   const showsOutputs = plan.type === 'Build' && run.status === 'done' && !application.removed;
-  const values = { ...(showsOutputs && (await outputs(platform, application.name))), ...run.outputs };
+  const values = { ...(showsOutputs && (await readers.call(USER, 'outputs', application.name))), ...run.outputs };
   return {
     correlation_id: run.id,
     state: run.status === 'done' ? 'FINISHED' : ['failed', 'cancelled'].includes(run.status) ? 'FAILED' : 'RUNNING',

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Platform } from '../../platform/platform.js';
 import { findRun } from '../../platform/reading/logs.js';
 import { viewOf } from '../../platform/reading/runs.js';
-import { type ApplicationSummary, history, list, outputs, status } from '../../platform/reading/status.js';
+import { type ApplicationSummary, history, list } from '../../platform/reading/status.js';
 import { authorise } from '../http/guards.js';
 import { parsed, route } from '../http/route.js';
 import { flag, page, pageOf, paging, values } from '../schemas/common.js';
@@ -32,7 +32,8 @@ export const applicationRoutes = [
     summary: 'Read an application, with its instances, attributes and outputs',
     role: 'viewer',
     reply: application,
-    handle: async ({ platform, params }) => shown(platform, await status(platform, params.application)),
+    handle: async ({ platform, readers, token, params }) =>
+      shown(platform, await readers.call(token.name, 'status', params.application)),
   }),
   route({
     id: 'getOutputs',
@@ -42,9 +43,9 @@ export const applicationRoutes = [
     role: 'viewer',
     query: z.strictObject({ reveal: flag.optional().describe('Does not mask secrets. Needs the role `operator`.') }),
     reply: values,
-    async handle({ platform, params, query, request }) {
+    async handle({ platform, readers, token, params, query, request }) {
       if (query.reveal) await authorise(platform, request, 'operator');
-      return outputs(platform, params.application, query);
+      return readers.call(token.name, 'outputs', params.application, query);
     },
   }),
   route({

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { placedInvocations } from '../../platform/reading/logs.js';
 import { getRun, isAtRest, plansOfRun, steerable, untilAtRest, viewOf } from '../../platform/reading/runs.js';
 import type { IdempotencyKey } from '../../store/idempotency-keys.js';
 import { streamEvents } from '../http/event-stream.js';
@@ -117,8 +116,8 @@ export const runRoutes = [
     role: 'viewer',
     query: paging.extend({ ...narrowing, element: z.string().optional() }),
     reply: pageOf(invocation),
-    async handle({ platform, params, query }) {
-      const all = await placedInvocations(platform, { ...query, id: params.run });
+    async handle({ readers, token, params, query }) {
+      const all = await readers.call(token.name, 'placedInvocations', { ...query, id: params.run });
       return pageFrom(
         query,
         all.filter(({ element }) => (query.element ?? element) === element),

@@ -1,10 +1,9 @@
 /** The unified interface: any operation of a running application, for callers outside. REST and SOAP share it. */
 import { z } from 'zod';
-import type { Platform } from '../../platform/platform.js';
-import { invocations } from '../../platform/reading/logs.js';
 import { getRun, untilAtRest } from '../../platform/reading/runs.js';
 import { refusal } from '../../tosca/diagnostics.js';
 import { asText, isMap, own } from '../../tosca/value.js';
+import type { Context } from '../context.js';
 import type { Call } from '../http/route.js';
 import { MAX_TASKS_AT_ONCE } from '../limits.js';
 import { keyOf } from '../routes/runs.js';
@@ -61,10 +60,10 @@ export function startInvocation(caller: Caller, request: z.output<typeof invocat
   return started;
 }
 
-export async function resultOf(platform: Platform, id: string): Promise<InvocationResult> {
+export async function resultOf({ platform, readers }: Context, id: string): Promise<InvocationResult> {
   const run = await getRun(platform, id);
   if (run.kind !== 'invoke') throw refusal('unknown-run', `"${id}" is no invocation, but a run of ${run.title}.`);
-  const latest = new Map((await invocations(platform, { id })).invocations.map((one) => [one.label, one]));
+  const latest = new Map((await readers.call('', 'placedInvocations', { id })).map((one) => [one.label, one]));
   const instances = [...latest.values()].map(({ label, status, outputs = {} }) => {
     const reply = latest.size === 1 ? run.outputs : own(run.outputs, label);
     return { label, status, outputs, stdout: isMap(reply) ? asText(reply.stdout) : '' };

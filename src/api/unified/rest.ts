@@ -20,7 +20,7 @@ export const invocationRoutes = [
       const id = await startInvocation(call, call.body);
       const isOver = await waitFor(call, id, call.query.wait);
       call.response.status(isOver ? 200 : 202).location(`${call.request.baseUrl}/invocations/${id}`);
-      return resultOf(call.platform, id);
+      return resultOf(call, id);
     },
   }),
   route({
@@ -33,7 +33,7 @@ export const invocationRoutes = [
     reply: invocationResult,
     async handle(call) {
       await waitFor(call, call.params.invocation, call.query.wait);
-      return resultOf(call.platform, call.params.invocation);
+      return resultOf(call, call.params.invocation);
     },
   }),
 ];

@@ -55,7 +55,7 @@ async function answer(context: Context, request: Request, response: Response): P
     id = await startInvocation(caller, parsed(invocationRequest, given, message.name));
     if (message.name === 'invokeOperation') await waitFor(caller, id, MAX_WAIT_SECONDS);
   }
-  return node(`${message.name}Response`, { xmlns: NAMESPACE }, ...written(await resultOf(context.platform, id)));
+  return node(`${message.name}Response`, { xmlns: NAMESPACE }, ...written(await resultOf(context, id)));
 }
 
 function messageIn(envelope: XmlElement): XmlElement {

@@ -14,6 +14,8 @@ import {
 } from '../../platform/plan-library.js';
 import type { Platform } from '../../platform/platform.js';
 import { describeTopology } from '../../platform/reading/describe-topology.js';
+import { placedInvocations } from '../../platform/reading/logs.js';
+import { outputs, status } from '../../platform/reading/status.js';
 import { cancel } from '../../platform/runs/steer.js';
 import { createToken, revokeToken } from '../../platform/tokens.js';
 import { hasErrors, Refusal } from '../../tosca/diagnostics.js';
@@ -49,6 +51,9 @@ export const tasks = {
   addExample,
   deleteCsar,
   topology,
+  status,
+  outputs,
+  placedInvocations,
   listPlans,
   readPlan,
   savePlan,

@@ -44,7 +44,9 @@ export async function remoteBackend(address: string): Promise<Backend> {
     },
     listLocations: () => client.all(['locations']),
     async checkLocations(names) {
-      const chosen = names.length > 0 ? [...new Set(names)] : (await backend.listLocations()).map(({ name }) => name);
+      const all = await client.all<{ name: string; usable: boolean }>(['locations']);
+      const chosen =
+        names.length > 0 ? [...new Set(names)] : all.filter(({ usable }) => usable).map(({ name }) => name);
       return Promise.all(chosen.map((name) => client.json<LocationCheck>('POST', ['locations', name, 'check'])));
     },
     createToken: (name, role) => client.json('POST', ['tokens'], { body: { name, role } }),

@@ -1,7 +1,7 @@
 /** What keeps a server that lacks `--allow-local` from running a CSAR's code on its own machine. */
 import type { Allocation } from '../../locations/driver.js';
 import { isNode } from '../../model/model.js';
-import { type Application, loadModel, type ModelSnapshot, snapshotOf } from '../../store/applications.js';
+import { type Application, loadModel, snapshotOf } from '../../store/applications.js';
 import { loadRunSpec } from '../../store/runs.js';
 import { type Refusal, refusal } from '../../tosca/diagnostics.js';
 import type { Platform } from '../platform.js';
@@ -36,12 +36,16 @@ export async function refuseLocalApplication(platform: Platform, application: Ap
     const { parts } = await loadRunSpec<RunSpec>(store, run);
     for (const { before, target } of Object.values(parts)) snapshots.push(before, target ?? before);
   }
-  if (snapshots.some(isLocal)) throw localRefusal(`"${application.name}" was deployed to run code on this machine`);
-}
-
-function isLocal({ settings, instances }: ModelSnapshot): boolean {
-  const hasLocalHost = instances.some(
-    (instance) => isNode(instance) && (instance.allocation as Allocation | undefined)?.access?.transport === 'local',
+  const nodes = snapshots.flatMap(({ instances }) => instances.filter(isNode));
+  const hasLocalHost = nodes.some(
+    ({ allocation }) => (allocation as Allocation | undefined)?.access?.transport === 'local',
   );
-  return hasLocalHost || settings.allowLocal === true;
+  if (hasLocalHost || snapshots.some(({ settings }) => settings.allowLocal)) {
+    throw localRefusal(`"${application.name}" was deployed to run code on this machine`);
+  }
+  // A queued run has no hosts yet.
+  const locations = await withoutLocalLocations(platform).locations();
+  for (const name of new Set(nodes.flatMap(({ location }) => location ?? []))) {
+    if (locations.has(name)) await locations.get(name);
+  }
 }
