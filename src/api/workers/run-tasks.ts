@@ -1,5 +1,4 @@
 /** The tasks that plan, start and continue runs. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import { openCatalogued } from '../../platform/catalogue.js';
 import { type AnyChangeRequest, planChange } from '../../platform/changes/by-kind.js';
 import { type Change, type StartOptions, stalePlan } from '../../platform/changes/change.js';
@@ -8,15 +7,14 @@ import { readPlan, withSavedPlans } from '../../platform/plan-library.js';
 import type { Platform } from '../../platform/platform.js';
 import { runById, untilAtRest } from '../../platform/reading/runs.js';
 import type { OpenCsar } from '../../platform/releases.js';
-import type { RunHandle, RunOptions } from '../../platform/runs/drive.js';
-import { POLL_MS } from '../../platform/runs/mailbox.js';
+import type { RunHandle } from '../../platform/runs/drive.js';
 import { type ResumeRequest, resume } from '../../platform/runs/resume.js';
 import type { Run } from '../../platform/runs/run.js';
 import { approve, send } from '../../platform/runs/steer.js';
+import { answered } from '../../platform/serving/answered.js';
 import { localRefusal, refuseLocalApplication } from '../../platform/serving/no-local-code.js';
 import { takeUp } from '../../platform/serving/take-up.js';
 import { type Application, getApplication } from '../../store/applications.js';
-import { lastEventPosition } from '../../store/runs.js';
 import { loadSavedPlans } from '../../store/saved-plans.js';
 import type { ChangeBody, Continuation } from '../schemas/changes.js';
 
@@ -25,19 +23,20 @@ type ServerPlatform = Platform & { allowLocal: boolean };
 /** A run shows as over a moment before it lets go of its application. */
 const LETTING_GO_MS = 5000;
 
-/** The runs that this process drives, until the server has asked for their end. */
-const results = new Map<string, Promise<Run>>();
+/** Results, until the server asks for them. Passing an answer on to a run that this process drives adds a second. */
+const results = new Map<string, Promise<Run>[]>();
 
 function keep({ id, result }: RunHandle): string {
   result.catch(() => undefined);
-  results.set(id, result);
+  results.set(id, [...(results.get(id) ?? []), result]);
   return id;
 }
 
 export async function finish(_platform: Platform, id: string): Promise<Pick<Run, 'kind' | 'status'>> {
-  const result = results.get(id)!;
-  results.delete(id);
-  const { kind, status } = await result;
+  const [result, ...others] = results.get(id)!;
+  if (others.length > 0) results.set(id, others);
+  else results.delete(id);
+  const { kind, status } = await result!;
   return { kind, status };
 }
 
@@ -96,23 +95,11 @@ export async function start(
 }
 
 export async function goOn(platform: ServerPlatform, request: Continuation): Promise<string> {
-  await admitted(platform, request);
-  if (request.kind === 'approve') return answered(platform, (live) => approve(platform, request, live));
-  if (request.kind === 'send') return answered(platform, (live) => send(platform, request, live));
+  const { lastRun } = (await admitted(platform, request))!;
+  if (request.kind === 'approve') return keep(await answered(platform, lastRun, () => approve(platform, request)));
+  if (request.kind === 'send') return keep(await answered(platform, lastRun, () => send(platform, request)));
   const csar = await opened(platform, request.csar);
   return keep(await resume(platform, { ...request, csar } as ResumeRequest));
-}
-
-/** Resolves once the answer has moved the plan, and that is stored. If nothing waited for it, the result says so. */
-async function answered(platform: Platform, deliver: (live: RunOptions) => Promise<RunHandle>): Promise<string> {
-  let movedAt = Number.POSITIVE_INFINITY;
-  const handle = await deliver({
-    onEvent: ({ type, position }) => type === 'element' && (movedAt = Math.min(movedAt, position)),
-  });
-  const isOver = handle.result.then(() => true);
-  const isStored = async (): Promise<boolean> => (await lastEventPosition(platform.store, handle.id)) >= movedAt;
-  while (!(await Promise.race([isOver, sleep(POLL_MS / 2).then(isStored)])));
-  return keep(handle);
 }
 
 export async function takeUpRun(platform: ServerPlatform, id: string): Promise<string | undefined> {
