@@ -7,11 +7,14 @@ import { planXml, preparePlan } from '../bpmn/prepare-plan.js';
 import { type Model, releaseOf } from '../model/model.js';
 import { type Diagnostic, type Diagnostics, messageOf, refusal } from '../tosca/diagnostics.js';
 import type { CsarFiles } from '../tosca/files.js';
-import type { ShippedPlan, Topology } from '../tosca/topology.js';
+import type { Parameter, ShippedPlan, Topology } from '../tosca/topology.js';
 import { own } from '../tosca/value.js';
 
 /** A plan that the user supplies: a path, or its content with the plans that it calls. */
 export type SuppliedPlan = string | (PlanSource & { called?: Record<string, PlanSource> });
+
+/** BPMN cannot hold the constraints and data types of a workflow's inputs, so they travel beside it. */
+type DeclaredSource = PlanSource & { inputs?: Parameter[] };
 
 export interface PlanHolder {
   topology: Topology;
@@ -62,10 +65,10 @@ export async function namedPlan({ topology, files }: PlanHolder, name: string): 
   return plan && sourceOf(files, plan);
 }
 
-async function sourceOf(files: CsarFiles, plan: ShippedPlan): Promise<PlanSource> {
+async function sourceOf(files: CsarFiles, plan: ShippedPlan): Promise<DeclaredSource> {
   if (!plan.workflow) return planXml(files, plan);
   const { workflowPlan } = await import('../bpmn/workflows/workflow-plan.js');
-  return { file: `${plan.file} (workflow ${plan.name})`, xml: workflowPlan(plan, plan.workflow) };
+  return { file: `${plan.file} (workflow ${plan.name})`, xml: workflowPlan(plan, plan.workflow), inputs: plan.inputs };
 }
 
 /** A called plan is one of the CSAR, else `NAME.bpmn` beside a plan that the user gave as a file. */
@@ -86,13 +89,13 @@ export function catalogOf(...models: Model[]): Catalog {
 }
 
 export interface PlanSet {
-  plan: PlanSource;
+  plan: DeclaredSource;
   called: Record<string, PlanSource>;
   generated: boolean;
 }
 
 /** Binds a plan, and notes in `called` each plan that `find` supplied, so that it can be bound again without. */
-export function bindPlans(
+export async function bindPlans(
   { plan, called, generated }: PlanSet,
   catalog: Catalog,
   givenInputs: string[],
@@ -103,7 +106,9 @@ export function bindPlans(
     if (source) called[name] = source;
     return source;
   };
-  return preparePlan(plan, { catalog, givenInputs, generated, findPlan });
+  const prepared = await preparePlan(plan, { catalog, givenInputs, generated, findPlan });
+  if (prepared.plan && plan.inputs) prepared.plan.inputs = plan.inputs;
+  return prepared;
 }
 
 /** Stands for the state that a plan was generated from. It changes with any instance, state or release. */

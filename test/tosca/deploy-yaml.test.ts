@@ -115,7 +115,7 @@ topology_template:
                 operation: Admin.dump
                 inputs: { NOTE: { concat: [get_property: [SELF, mode], get_input: suffix] }, FAIL: { get_input: fail } }
     snapshot:
-      inputs: { fail: { type: string, default: 'no' } }
+      inputs: { fail: { type: string, default: 'no', constraints: [valid_values: ['yes', 'no']] } }
       preconditions: [{ target: a, condition: [assert: [state: [equal: started]]] }]
       steps:
         pause: { target: a, activities: [call_operation: Standard.stop], on_success: [dump] }
@@ -131,6 +131,7 @@ test('workflows run by name, and replace the generated plans', async () => {
   expect(calls()).toEqual(['a.stop', 'a.dump live.sql', 'a.start']);
   await cli.exits(1, 'run', 'app', 'snapshot', '--yes', '--input', 'fail=yes');
   expect(calls()).toEqual(['a.stop', 'a.dump live.sql', 'a.start']);
+  expect((await cli.exits(1, 'run', 'app', 'snapshot', '--input', 'fail=maybe')).stderr).toContain('be one of');
   await cli.run('undeploy', 'app', '--yes');
   const [first, ...rest] = calls();
   expect([first, ...rest.sort()]).toEqual(['a.dump live.sql', 'a.stop', 'b.stop']);

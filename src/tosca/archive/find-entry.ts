@@ -60,7 +60,9 @@ async function onlyCandidate(source: DefinitionsSource, definitions: string[]): 
     for (const path of candidates) if (sign.test((await source.readText(path)) ?? '')) matching.push(path);
     if (matching.length > 0 || sign === HOLDS_TOSCA) candidates = matching;
   }
-  const [entry, ...others] = candidates;
+  // The standard looks only at the root, so a file there wins over the templates that it imports.
+  const atRoot = candidates.filter((path) => /^[^/]+\.ya?ml$/i.test(path));
+  const [entry, ...others] = atRoot.length === 1 ? atRoot : candidates;
   if (entry === undefined) {
     throw refusal(
       'missing-entry',

@@ -36,6 +36,10 @@ export async function readXmlTopology(
   const relationships = templates.links.map(({ relationship }) => relationship);
   const stacks = new Stacks(nodes, templates.links);
   settleMachines(stacks, diagnostics);
+  for (const { name, at } of nodes.filter(({ properties }) => properties.instanceRef?.value)) {
+    const message = `"${name}" stands for a machine of another application, which "instanceRef" cannot reach. Give that machine's address as a location.`;
+    diagnostics.warning('instance-ref', message, at);
+  }
   for (const node of nodes) settleInstallation(node, diagnostics);
   for (const link of templates.links) completeLink(link, stacks, reading);
   for (const node of nodes) node.operations = node.operations.map((operation) => bindToNode(operation, node, stacks));

@@ -17,6 +17,7 @@ import {
   unknown,
 } from './shape.js';
 import { error, positionOf, type YamlNode } from './tree.js';
+import { cached } from './types.js';
 import { ValueReader } from './values.js';
 
 const HOSTS: Record<Owner['kind'], Record<string, Implementation['runsOn']>> = {
@@ -28,6 +29,8 @@ const HOSTS: Record<Owner['kind'], Record<string, Implementation['runsOn']>> = {
 export class OperationReader {
   /** The node's artifacts that implement an operation, by name. */
   readonly implementing = new Set<string>();
+  /** Most operations have only the inputs of their interface. */
+  readonly #interfaceInputs = new Map<string, OperationInput[]>();
   readonly #owner: Owner;
   readonly #values: ValueReader;
   readonly #artifacts: ArtifactReader;
@@ -66,7 +69,9 @@ export class OperationReader {
       name,
       role,
       description: descriptionOf(layers),
-      inputs: this.#inputs(gathered),
+      inputs: layers.some((layer) => child(layer, 'inputs'))
+        ? this.#inputs(gathered)
+        : cached(this.#interfaceInputs, gathered.interface, () => this.#inputs(gathered)),
       outputs: [...membersOf(layers, 'outputs')].map(([output, nodes]) => ({ name: output, to: this.#mapping(nodes) })),
       implementations: implementation ? [implementation] : [],
       at: positionOf(node ?? this.#owner.at),

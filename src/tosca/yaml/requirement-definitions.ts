@@ -12,6 +12,7 @@ export interface Requirement {
   relationship?: Type;
   refinements: Layers;
   filters: Layers;
+  isNormative?: boolean;
   min: number;
   max: number;
 }
@@ -40,6 +41,7 @@ export function requirementsOf({ types }: Reading, nodeType: Type): Map<string, 
       node,
       relationship: types.resolve('relationship', pick(refinements, 'type', 'type')),
       refinements,
+      isNormative: layers.every((layer) => types.isBuiltIn(layer)),
       filters: layers.flatMap((layer) => child(layer, 'node_filter') ?? []),
       ...(range ? rangeOf(range) : layers[0]?.file.grammar.strict ? rangeOf(undefined) : { min: 1, max: 1 }),
     });

@@ -1,6 +1,14 @@
 /** Turns requirement assignments into relationships. */
 import { flagOf } from './definitions.js';
-import { draft, type LinkDraft, type NodeDraft, type Reading, requiredType, withOriginal } from './drafts.js';
+import {
+  directivesOf,
+  draft,
+  type LinkDraft,
+  type NodeDraft,
+  type Reading,
+  requiredType,
+  withOriginal,
+} from './drafts.js';
 import { checkFilter } from './filters.js';
 import { isMachine } from './machines.js';
 import { filtersOf, Matcher, type Need } from './matching.js';
@@ -82,6 +90,10 @@ export class Linker {
       .reduce((earlier, later) => [...earlier.filter(([name]) => !later.some(([other]) => other === name)), ...later]);
     return assignments.flatMap(([name, assignment]) => {
       if (assignment.kind === 'map') checkKeys(assignment, 'requirement assignment');
+      const scopes = directivesOf(assignment);
+      if (scopes.includes('external') && !scopes.includes('internal')) {
+        unsupported(assignment, 'A target outside this service', 'Describe the target as a node.');
+      }
       const requirement = declared.get(name);
       if (requirement) return { source, name, requirement, assignment };
       if (!child(assignment, 'relationship')) {
@@ -153,14 +165,13 @@ export class Linker {
 
   #checkCounts(source: NodeDraft, needs: Need[]): void {
     for (const [name, requirement] of this.#declared(source)) {
-      const { min, max, relationship, refinements } = requirement;
+      const { min, max, relationship, isNormative } = requirement;
       const own = needs.filter((need) => need.name === name);
       if (this.#reading.substituting?.fills(source, name) || own.some(hasComputedCount)) continue;
       if (own.length === 0) {
         const isSettled = isHosting(relationship) && (source.host ?? isMachine(source));
         // The 2.0 profile makes all of its requirements optional.
-        const isWaived =
-          source.at.file.grammar.v2 && refinements.every((layer) => this.#reading.types.isBuiltIn(layer));
+        const isWaived = source.at.file.grammar.v2 && isNormative;
         if (min > 0 && !isSettled && !isWaived && !source.isAbstract) this.#match({ source, name, requirement }, min);
         continue;
       }

@@ -194,3 +194,24 @@ test('a diagnostic has a path that opens, and its line', async () => {
     },
   ]);
 });
+
+describe('a CSAR with several templates', () => {
+  const HEAD = 'tosca_definitions_version: tosca_2_0\n';
+  const files = {
+    'main.yaml': `${HEAD}imports: [profile: acme:1]\nservice_template: { node_templates: { shop: { type: Shop, directives: [substitute] } } }`,
+    'profiles/acme.yaml': `${HEAD}profile: acme:1\nnode_types: { Shop: {}, Part: {} }`,
+    'Definitions/my shop.yaml': `${HEAD}imports: [profile: acme:1]
+service_template: { substitution_mappings: { node_type: Shop }, node_templates: { café: { type: Part } } }`,
+  };
+
+  test('starts at the file at its root', async () => {
+    expect((await readAndClose(folderWith(files))).codes).toEqual(['no-substitution']);
+  });
+
+  test('takes substitutes from Other-Definitions', async () => {
+    const manifest =
+      'Entry-Definitions: main.yaml\r\nOther-Definitions: profiles/acme.yaml\r\n "Definitions/my shop.yaml"\r\n';
+    const { csar } = await readAndClose(await zipWith({ ...files, 'TOSCA.meta': manifest }));
+    expect(csar.topology.nodes.map(({ name }) => name)).toEqual(['shop', 'shop.café']);
+  });
+});

@@ -3,7 +3,7 @@ import type { Definition } from '../definitions.js';
 import { isNull } from '../shape.js';
 import { error, type YamlNode } from '../tree.js';
 
-export const INTEGER = /^([-+]?\d+|0o[0-7]+|0x[\da-fA-F]+)$/;
+const INTEGER = /^([-+]?\d+|0o[0-7]+|0x[\da-fA-F]+)$/;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
 const BOOLEAN = /^(true|false)$/;
 export const VERSION = /^\d+\.\d+(\.\d+(\.\w+(-\d+)?)?)?$/;
