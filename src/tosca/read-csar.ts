@@ -38,7 +38,7 @@ export async function readCsar(
 ): Promise<{ csar?: Csar; entry?: string; diagnostics: Diagnostic[] }> {
   const diagnostics = new Diagnostics();
   const budget = new Budget();
-  const name = basename(resolve(path)).replace(/(?<=.)\.(csar|zip|ya?ml|tosca|xml)$/i, '');
+  const name = basename(resolve(path)).replace(/(?<=.)\.(csar|zip|tar(\.gz)?|tgz|ya?ml|tosca|xml)$/i, '');
   let archive: Archive | undefined;
   let source: ArchiveSource | undefined;
   let csar: Csar | undefined;

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
-import type { CsarFiles } from '../files.js';
+import type { CsarFile, CsarFiles } from '../files.js';
 
-/** An opened zip, folder or loose definitions file. */
+/** An opened zip, tar, folder or loose definitions file. */
 export interface Archive {
   files: CsarFiles;
   /** A file's path as the user would write it. */
@@ -22,4 +22,13 @@ export interface Archive {
 /** What version control and desktops leave in a folder. It is no part of the CSAR. */
 export function isLitter(path: string): boolean {
   return /(^|\/)(\.git|__MACOSX|\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)(\/|$)/.test(path);
+}
+
+/** The folder, with its slash, that a desktop's "compress" command puts around everything; else nothing. */
+export function enclosingFolder(files: readonly CsarFile[]): string {
+  const folder = /^[^/]+\//.exec(files[0]?.path ?? '')?.[0] ?? '';
+  if (/^(Definitions|TOSCA-Metadata)\/$/.test(folder) && !files.some(({ path }) => path.startsWith(folder + folder))) {
+    return '';
+  }
+  return files.every(({ path }) => path.startsWith(folder)) ? folder : '';
 }

@@ -10,7 +10,8 @@ export async function openArchive(path: string, budget: Budget): Promise<Archive
   if (!stats.isFile())
     throw refusal('not-a-csar', 'This is not a regular file. Give a zip, a folder or a definitions file.');
   if (/\.(tar|tgz|gz)$/i.test(path)) {
-    throw refusal('not-a-csar', 'Tar archives are not read. Unpack this one and give its folder.');
+    const { openTar } = await import('./tar.js');
+    return openTar(path, budget);
   }
   if (/\.(zip|csar)$/i.test(path) || (await startsLikeZip(path))) {
     const { openZip } = await import('./zip.js');

@@ -5,7 +5,7 @@ import { crc32 } from 'node:zlib';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
 import { Diagnostics, messageOf, Refusal, refusal } from '../diagnostics.js';
 import { type CsarFile, indexFiles, leavesRoot } from '../files.js';
-import { type Archive, isLitter } from './archive.js';
+import { type Archive, enclosingFolder, isLitter } from './archive.js';
 import type { Budget } from './limits.js';
 
 const FILE_TYPE_BITS = 0o170000;
@@ -71,15 +71,6 @@ function pathOf({ fileNameRaw, generalPurposeBitFlag, extraFields }: Entry): str
     ? fileNameRaw.toString()
     : yauzl.getFileNameLowLevel(generalPurposeBitFlag, fileNameRaw, extraFields, false);
   return posix.normalize(name.replaceAll('\\', '/')).normalize();
-}
-
-/** The folder, with its slash, that a desktop's "compress" command puts around everything; else nothing. */
-function enclosingFolder(files: CsarFile[]): string {
-  const folder = /^[^/]+\//.exec(files[0]?.path ?? '')?.[0] ?? '';
-  if (/^(Definitions|TOSCA-Metadata)\/$/.test(folder) && !files.some(({ path }) => path.startsWith(folder + folder))) {
-    return '';
-  }
-  return files.every(({ path }) => path.startsWith(folder)) ? folder : '';
 }
 
 async function* unpack(zip: ZipFile, { path, entry }: ZippedFile): AsyncGenerator<Buffer> {
