@@ -15,7 +15,9 @@ function unescape(text: string): string {
   // Without Buffer, since the console runs this too.
   const bytesOf = (run: string): Uint8Array =>
     Uint8Array.from(run.slice(1).split('%'), (hex) => Number.parseInt(hex, 16));
-  return text.trim().replace(/(?:%[0-9a-f]{2})+/gi, (run) => new TextDecoder().decode(bytesOf(run)));
+  return text
+    .trim()
+    .replace(/(?:%[0-9a-f]{2})+/gi, (run) => new TextDecoder('utf8', { ignoreBOM: true }).decode(bytesOf(run)));
 }
 
 /** `tosca:Node[instance]/Interface/operation`. The interface keeps its slashes. */

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { InvocationRecord } from '../../../service-tasks/run-context.js';
-import { copyModel, instancesOf, releaseOf, required } from '../../model/model.js';
+import { copyModel, instancesOf, type Release, releaseOf, required } from '../../model/model.js';
 import { snapshotOf } from '../../store/applications.js';
 import { saveRelease } from '../../store/releases.js';
 import { saveRunSpec } from '../../store/runs.js';
 import { Diagnostics, Refusal, refusal } from '../../tosca/diagnostics.js';
-import type { Template, Topology } from '../../tosca/topology.js';
-import { own } from '../../tosca/value.js';
+import { declaredCount } from '../../tosca/pairing.js';
+import type { Template } from '../../tosca/topology.js';
+import { own, type Values } from '../../tosca/value.js';
 import { adoptFiles } from '../changes/change.js';
 import { reportVitalObstacles } from '../changes/checks.js';
 import { withCsar } from '../changes/deploy.js';
@@ -20,7 +21,7 @@ import type { RunState } from './session.js';
 /** Inputs are the CSAR's, or those of the operation that failed. */
 export interface Correction extends GivenInputs {
   /** The CSAR with its scripts or values mended. */
-  csar?: string;
+  csar?: string | OpenCsar;
   allowLocal?: boolean;
 }
 
@@ -44,7 +45,7 @@ export async function correct(
   const apply = async (csar: OpenCsar): Promise<void> => {
     const diagnostics = new Diagnostics();
     const release = releaseFrom(csar, correction, faulty, diagnostics, main.target.settings.splits);
-    refuseOtherShape(faulty.topology, csar.topology);
+    refuseOtherShape(faulty, release);
     reportVitalObstacles(csar.topology, csar.files, await platform.plugins(), diagnostics);
     const known = csar.topology.inputs.map(({ name }) => name);
     const overrides = stuck.map((record) => {
@@ -90,20 +91,20 @@ export async function correct(
 }
 
 /** The run's plan stays as it is, so it has to fit the corrected CSAR too. */
-function refuseOtherShape(faulty: Topology, corrected: Topology): void {
-  const shapeOf = (template: Template): unknown => [
+function refuseOtherShape(faulty: Release, corrected: Release): void {
+  const shapeOf = (template: Template, inputs: Values): unknown => [
     template.types[0],
     'source' in template
       ? [template.source, template.target, template.kind]
-      : [template.scaling?.initial, template.location?.name],
+      : [declaredCount(template, inputs), template.location?.name],
     template.operations
       .filter(({ role, implementations }) => role && implementations.length > 0)
       .map(({ role }) => role ?? '')
       .sort(),
   ];
   const [before, after] = [faulty, corrected].map(
-    ({ nodes, relationships }) =>
-      new Map([...nodes, ...relationships].map((template) => [template.name, shapeOf(template)])),
+    ({ topology: { nodes, relationships }, inputs }) =>
+      new Map([...nodes, ...relationships].map((template) => [template.name, shapeOf(template, inputs)])),
   ) as [Map<string, unknown>, Map<string, unknown>];
   const differing = [...new Set([...before.keys(), ...after.keys()])].filter(
     (name) => !isDeepStrictEqual(before.get(name), after.get(name)),
@@ -117,6 +118,6 @@ function refuseOtherShape(faulty: Topology, corrected: Topology): void {
   );
 }
 
-function rulesOf({ orderingRules }: Topology): string[] {
+function rulesOf({ topology: { orderingRules } }: Release): string[] {
   return orderingRules.map(({ nodes, first, next }) => JSON.stringify([nodes, first, next]));
 }
