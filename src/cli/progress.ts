@@ -14,13 +14,22 @@ export async function openProgress(verbose: boolean, steps?: number): Promise<Pr
   return liveRows(createLogUpdate(process.stderr, { showCursor: true }), steps);
 }
 
+/** Lines are gathered for a moment, since each write wakes the reader and holds up the run. */
 function plainLines(verbose: boolean): Progress {
+  const lines: string[] = [];
+  let timer: NodeJS.Timeout | undefined;
+  const flush = (): void => {
+    clearTimeout(timer);
+    timer = undefined;
+    if (lines.length > 0) process.stderr.write(`${lines.splice(0).join('\n')}\n`);
+  };
   return {
     show(event) {
       if (event.type !== 'operation' && !(verbose && event.type === 'log')) return;
-      process.stderr.write(`${eventLines(event, process.stderr).join('\n')}\n`);
+      for (const line of eventLines(event, process.stderr)) lines.push(line);
+      timer ??= setTimeout(flush, FRAME_MS);
     },
-    end: () => undefined,
+    end: flush,
   };
 }
 
