@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { OperationError } from '../src/hosts/operation-error.js';
-import { type Instance, isNode, type NodeInstance, nodeTemplate } from '../src/model/model.js';
+import { type Instance, isNode, takesPlace } from '../src/model/model.js';
 import { messageOf, Refusal } from '../src/tosca/diagnostics.js';
 import type { Course, Subject } from './course.js';
 import { askLocation, leaveMachine } from './location-steps.js';
@@ -92,7 +92,8 @@ function progressOf(instance: Instance): Partial<Instance> {
 
 /** Then there is nothing half done that an undeploy would have to reach the host for. */
 function neverBegan({ context, record, subject: { instance }, hasRun }: Attempt, error: unknown): boolean {
-  if (hasRun || record.status === 'running' || (isNode(instance) && takesPlace(context, instance))) return false;
+  if (hasRun || record.status === 'running' || (isNode(instance) && takesPlace(context.working, instance)))
+    return false;
   return record.plugin === undefined || (error instanceof OperationError && error.neverBegan);
 }
 
@@ -102,22 +103,18 @@ function ownFirst<Link extends { instances: Instance[] }>(writes: Link[], instan
 }
 
 function begin({ context, course, subject: { instance, operation } }: Attempt): Instance[] {
-  const needsToken = isNode(instance) && operation.role === 'create' && takesPlace(context, instance);
+  const needsToken = isNode(instance) && operation.role === 'create' && takesPlace(context.working, instance);
   if (needsToken && (!instance.token || instance.state === 'deleted')) {
     instance.token = newToken(context.application.name, instance);
   }
   return course.transitions.begin(instance, operation.role);
 }
 
-function takesPlace({ working }: RunContext, node: NodeInstance): boolean {
-  return node.onPlatform === true || nodeTemplate(working, node).kind === 'machine';
-}
-
 async function work(attempt: Attempt): Promise<InvocationResult> {
   const { context, subject } = attempt;
   const { instance, operation } = subject;
   const node = isNode(instance) ? instance : undefined;
-  const place = node && takesPlace(context, node) ? node : undefined;
+  const place = node && takesPlace(context.working, node) ? node : undefined;
   const asksLocation = async (): Promise<void> => {
     if (place?.location === undefined) return;
     await context.ledger.durable();

@@ -61,6 +61,7 @@ function tenantOf({ context, subject, signal, log }: Attempt, node: NodeInstance
     properties: view.properties(defined),
     variables,
     files: context.filesOf(releaseOf(view.model, defined)),
+    lost: node.lost,
     log: (text) => log.write(text),
     signal,
   };

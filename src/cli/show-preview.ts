@@ -7,6 +7,7 @@ const SIGNS: Record<PreviewChange['action'], string> = {
   replace: '±',
   reconfigure: '~',
   reconnect: '~',
+  record: '=',
   restart: '↻',
   start: '▸',
   stop: '■',

@@ -16,6 +16,8 @@ export interface Tenant {
   /** For a platform: what the node's scripts would have got as inputs. */
   variables: Values;
   files: CsarFiles;
+  /** Its host no longer answers. */
+  lost?: boolean;
   log(text: string): void;
   signal: AbortSignal;
 }
@@ -50,6 +52,8 @@ export interface Location {
   readonly level: 'machine' | 'platform';
   /** Its hosts are the orchestrator's own machine. */
   readonly local?: boolean;
+  /** The properties that `obtain` builds into a machine. When one changes, the machine is replaced. */
+  readonly fixedProperties?: readonly string[];
   /** Where it is, in a few words and without credentials. */
   readonly summary?: string;
   /** Tries its hosts or its credentials, and makes nothing that lasts. */

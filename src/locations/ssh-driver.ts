@@ -34,7 +34,10 @@ export const sshDriver: Driver = {
         return candidates.filter((candidate) => !taken.has(candidate)).length;
       },
       async obtain({ token, instance }) {
-        const host = pool.get((await leases.acquire(candidates, token)) ?? '');
+        const taken = await leases.taken();
+        const wasLost = (key: string): number => Number(taken.has(lostMark(key)));
+        const soundFirst = candidates.toSorted((a, b) => wasLost(a) - wasLost(b));
+        const host = pool.get((await leases.acquire(soundFirst, token)) ?? '');
         if (!host) {
           throw new OperationError(
             'location-full',
@@ -46,10 +49,20 @@ export const sshDriver: Driver = {
           attributes: { public_address: host.address, private_address: host.address },
         };
       },
-      release: ({ token }) => leases.release(token),
+      async release({ token, lost }) {
+        const held = await leases.acquire([], token);
+        if (held !== undefined && lost) await leases.acquire([lostMark(held)], lostMark(held));
+        else if (held !== undefined) await leases.release(lostMark(held));
+        await leases.release(token);
+      },
     };
   },
 };
+
+/** A lease under this name remembers a host that was given back dead, until a tenant leaves it in order. */
+function lostMark(host: string): string {
+  return `lost ${host}`;
+}
 
 /** Keyed by the name under which a host is leased, which is the same in every location that lists it. */
 function readPool(settings: Settings): Map<string, Address> {

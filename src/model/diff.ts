@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Artifact, NodeTemplate, Role, Scope } from '../tosca/topology.js';
+import type { Artifact, NodeTemplate, Role, Scope, Typed } from '../tosca/topology.js';
 import { own, type Value, type Values } from '../tosca/value.js';
 import { CONNECT, operationWithRole, SET_UP, SOURCE_CONFIGURE, TARGET_CONFIGURE } from './lifecycle.js';
 import {
+  type Difference,
   emptyModel,
   type Instance,
   isNode,
@@ -17,14 +18,6 @@ import {
 } from './model.js';
 import { ModelView, valueSoFar } from './views.js';
 
-/** One way in which an instance differs from what it should be. */
-export interface Difference {
-  what: 'property' | 'input' | 'script' | 'artifact' | 'type' | 'address';
-  name: string;
-  from?: Value;
-  to?: Value;
-}
-
 /** Why an instance cannot become one of `release` in place. */
 export function replacementReasons(current: Model, node: NodeInstance, release: Release): Difference[] {
   const before = releaseOf(current, node);
@@ -32,7 +25,7 @@ export function replacementReasons(current: Model, node: NodeInstance, release: 
   const old = nodeTemplate(current, node);
   const next = required(templatesOf(release.topology).nodes, node.name);
   const reasons = [
-    ...compare('type', { type: old.types[0] ?? null }, { type: next.types[0] ?? null }),
+    ...compare('type', typeOf(old), typeOf(next)),
     ...compare('artifact', contentsOf(old.artifacts, before), contentsOf(next.artifacts, release)),
   ];
   if (node.location === undefined && old.kind === 'machine') {
@@ -50,32 +43,50 @@ export function differences(from: ModelView, old: Instance, to: ModelView, next:
   const properties = compare('property', from.properties(old), to.properties(next)).filter(
     ({ name }) => !name.startsWith('scalable.'),
   );
-  const [before, after] = [setUpOf(from, old, roles), setUpOf(to, next, roles)];
-  const explained = ({ from: a, to: b }: Difference): boolean =>
-    properties.some((property) => isDeepStrictEqual([property.from, property.to], [a, b]));
-  const inputs = compare('input', before.inputs, after.inputs).filter((input) => !explained(input));
-  return [...properties, ...inputs, ...compare('script', before.scripts, after.scripts)];
+  const type = compare('type', typeOf(templateOf(from.model, old)), typeOf(templateOf(to.model, next)));
+  const setUp = setUpDifferences(from, old, to, next, roles);
+  return [...type, ...properties, ...setUp.filter((one) => !properties.some((property) => isEchoOf(one, property)))];
 }
 
-function setUpOf(view: ModelView, instance: Instance, roles: readonly Role[]): { inputs: Values; scripts: Values } {
+/** An input that changes just as the other value does. */
+export function isEchoOf({ what, from, to }: Difference, other: Difference): boolean {
+  return what === 'input' && isDeepStrictEqual([from, to], [other.from, other.to]);
+}
+
+/** How the inputs and scripts of some operations differ. A script that several share is listed once. */
+export function setUpDifferences(
+  from: ModelView,
+  old: Instance,
+  to: ModelView,
+  next: Instance,
+  roles: readonly Role[],
+): Difference[] {
+  const pairs = roles.map((role) => [setUpOf(from, old, role), setUpOf(to, next, role)] as const);
+  const scripts = pairs.flatMap(([before, after]) => compare('script', before.scripts, after.scripts));
+  return [
+    ...pairs.flatMap(([before, after]) => compare('input', before.inputs, after.inputs)),
+    ...new Map(scripts.map((script) => [script.name, script])).values(),
+  ];
+}
+
+function setUpOf(view: ModelView, instance: Instance, role: Role): { inputs: Values; scripts: Values } {
+  const operation = operationWithRole(templateOf(view.model, instance), role);
+  if (!operation?.implementations.length) return { inputs: {}, scripts: {} };
+  const { name: owner, inputs, implementations } = operation;
   const scope = view.scope(instance);
-  const release = releaseOf(view.model, instance);
-  const inputs: Values = {};
-  const scripts: Values = {};
-  for (const role of roles) {
-    const operation = operationWithRole(templateOf(view.model, instance), role);
-    if (!operation?.implementations.length) continue;
-    for (const { name, value } of operation.inputs) {
-      if (value) inputs[`${operation.name}.${name}`] = valueSoFar(value, scope);
-    }
-    for (const { artifact, dependencies } of operation.implementations) {
-      Object.assign(scripts, contentsOf([artifact, ...dependencies], release));
-      for (const [name, value] of Object.entries(artifact.properties)) {
-        inputs[`${operation.name}.${name}`] = valueSoFar(value, scope);
-      }
-    }
-  }
-  return { inputs, scripts };
+  const given = [
+    ...inputs.map(({ name, value }) => [name, value] as const),
+    ...implementations.flatMap(({ artifact }) => Object.entries(artifact.properties)),
+  ];
+  const artifacts = implementations.flatMap(({ artifact, dependencies }) => [artifact, ...dependencies]);
+  return {
+    inputs: Object.fromEntries(given.map(([name, value]) => [`${owner}.${name}`, valueSoFar(value, scope)])),
+    scripts: contentsOf(artifacts, releaseOf(view.model, instance)),
+  };
+}
+
+function typeOf({ types }: Typed): Values {
+  return { type: types[0] ?? null };
 }
 
 /** The digest of each file of the artifacts. A URL stands for itself. */
@@ -101,7 +112,7 @@ function declaredAddress(template: NodeTemplate, release: Release): Values {
   return { address: valueSoFar(template.login?.address, scope), port: valueSoFar(template.login?.port, scope) };
 }
 
-function compare(what: Difference['what'], from: Values, to: Values): Difference[] {
+export function compare(what: Difference['what'], from: Values, to: Values): Difference[] {
   const showsValues = what !== 'script' && what !== 'artifact';
   return [...new Set([...Object.keys(from), ...Object.keys(to)])].flatMap((name) => {
     const values = { from: own(from, name) ?? null, to: own(to, name) ?? null };

@@ -1,6 +1,6 @@
 /** The instance model: what runs, or what should. Instances are plain JSON, and part of the store's format. */
 import type { NodeTemplate, RelationshipRole, RelationshipTemplate, Topology } from '../tosca/topology.js';
-import type { Values } from '../tosca/value.js';
+import type { Value, Values } from '../tosca/value.js';
 
 /** One version of an application: a CSAR with input values. */
 export interface Release {
@@ -89,6 +89,14 @@ export interface RelationshipInstance extends InstanceBase {
 
 export type Instance = NodeInstance | RelationshipInstance;
 
+/** One way in which an instance differs from what it should be. */
+export interface Difference {
+  what: 'property' | 'input' | 'script' | 'artifact' | 'type' | 'address';
+  name: string;
+  from?: Value;
+  to?: Value;
+}
+
 /** The user's choices that outlast a run. */
 export interface Settings {
   /** The location for everything. */
@@ -115,6 +123,8 @@ export interface Model {
   /** A host comes before its guests. */
   nodes: Map<string, NodeInstance>;
   relationships: Map<string, RelationshipInstance>;
+  /** In a target that was just worked out: by slot, what made an instance unfit that was in the right place. */
+  rebuilds?: Map<string, Difference[]>;
 }
 
 export function emptyModel(release: Release, settings: Settings = { placements: {}, counts: {} }): Model {
@@ -192,6 +202,11 @@ export function stackOf(model: Model, node: NodeInstance): NodeInstance[] {
 
 export function bottomOf(model: Model, node: NodeInstance): NodeInstance {
   return stackOf(model, node).at(-1) ?? node;
+}
+
+/** It gets its place from a location, or is one itself. */
+export function takesPlace(model: Model, node: NodeInstance): boolean {
+  return node.onPlatform === true || nodeTemplate(model, node).kind === 'machine';
 }
 
 export function slotOf(node: NodeInstance): string {

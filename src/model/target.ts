@@ -18,6 +18,7 @@ import {
   stackOf,
 } from './model.js';
 import { Hosting, type Site, sitesOf } from './placement.js';
+import { dueForRebuild, type FixedProperties } from './rebuilds.js';
 import { deployedPart, mostInstances } from './splits.js';
 import { ModelView } from './views.js';
 
@@ -30,10 +31,25 @@ export interface TargetRequest {
   /** Its instances are kept wherever they fit. */
   current?: Model;
   isPlatform?: (location: string) => boolean;
+  fixedProperties?: FixedProperties;
 }
 
 /** The model in which the release runs: completely, or the splits of it that the settings name. */
-export function targetModel({ release, settings, current, isPlatform = () => false }: TargetRequest): Model {
+export function targetModel(request: TargetRequest): Model {
+  const { current, fixedProperties = () => [] } = request;
+  const keeping = layOut(request, new Map());
+  if (!current) return keeping;
+  const rebuilt = dueForRebuild(current, keeping, fixedProperties);
+  if (rebuilt.size === 0) return keeping;
+  const target = layOut(request, rebuilt);
+  const reasons = new Map([...rebuilt].map(([id, why]) => [slotOf(required(current.nodes, id)), why]));
+  return { ...target, rebuilds: reasons };
+}
+
+function layOut(
+  { release, settings, current, isPlatform = () => false }: TargetRequest,
+  rebuilt: ReadonlyMap<string, unknown>,
+): Model {
   const target = emptyModel(release, settings);
   const topology = deployedPart(release.topology, settings.splits);
   const hosting = new Hosting(topology);
@@ -60,7 +76,9 @@ export function targetModel({ release, settings, current, isPlatform = () => fal
     refuseBeyondLimit(target.nodes.size + places.reduce((sum, { count }) => sum + count, 0));
 
     const all = existing.get(template.name) ?? [];
-    const fitting = all.filter((node) => current && !node.lost && !replacementReasons(current, node, release).length);
+    const fitting = all.filter(
+      (node) => current && !node.lost && !rebuilt.has(node.id) && !replacementReasons(current, node, release).length,
+    );
     const instances = fill(template.name, release.id, places, fitting, all);
     built.set(template.name, instances);
     for (const instance of instances) target.nodes.set(instance.id, instance);

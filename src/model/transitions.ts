@@ -1,4 +1,5 @@
 import type { RelationshipRole, Role } from '../tosca/topology.js';
+import { differences } from './diff.js';
 import {
   type CONNECT,
   hasWork,
@@ -62,6 +63,7 @@ export class Transitions {
   readonly #view: ModelView;
   readonly #guests: Map<string, NodeInstance[]>;
   readonly #slots: Map<string, NodeInstance[]>;
+  #ahead: ModelView | undefined;
 
   constructor(working: Model, target: Model) {
     this.#working = working;
@@ -80,7 +82,10 @@ export class Transitions {
     delete instance.failure;
     if (!role) return [instance];
     const wanted = (isNode(instance) ? this.#target.nodes : this.#target.relationships).get(instance.id);
-    if (wanted && !looksBack(role) && role !== 'check' && role !== 'test') instance.release = wanted.release;
+    if (wanted && !looksBack(role) && role !== 'check' && role !== 'test') {
+      if (isNode(instance) && this.#skipsConfiguring(instance, wanted, role)) instance.misconfigured = true;
+      instance.release = wanted.release;
+    }
     if (isNode(instance)) return [instance, ...this.#beginOnNode(instance, role)];
     if (isRelationshipRole(role)) instance.progress[role] = 'begun';
     return [instance];
@@ -92,6 +97,14 @@ export class Transitions {
     if (isNode(instance)) return [instance, ...this.#succeedOnNode(instance, role)];
     if (isRelationshipRole(role)) succeedOnLink(instance, role);
     return [instance];
+  }
+
+  /** A drawn plan may start a node under the new release without configuring it. That is then still to do. */
+  #skipsConfiguring(node: NodeInstance, wanted: Instance, role: Role): boolean {
+    if (node.release === wanted.release || stageOf(node) < 2 || role === 'configure' || role === 'modify') return false;
+    if (!hasWork(this.#target, wanted, 'configure', 'modify')) return false;
+    this.#ahead ??= new ModelView(this.#target, this.#working);
+    return differences(this.#view, node, this.#ahead, wanted).length > 0;
   }
 
   #beginOnNode(node: NodeInstance, role: Role): Instance[] {

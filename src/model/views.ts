@@ -12,10 +12,12 @@ import {
   type NodeInstance,
   nodeTemplate,
   type RelationshipInstance,
+  type Release,
   relationshipTemplate,
   releaseOf,
   required,
   stackOf,
+  templatesOf,
 } from './model.js';
 import { Hosting } from './placement.js';
 
@@ -62,15 +64,18 @@ export class ModelView {
     return this.#incoming.get(id) ?? [];
   }
 
+  /** An instance sees others as its own release declares them: that is what it was set up with, even after half an update. */
   scope(instance?: Instance): Scope {
+    const release = releaseOf(this.model, instance);
+    const as = instance && release;
     return {
-      inputs: releaseOf(this.model, instance).inputs,
-      self: instance && (isNode(instance) ? this.#node(instance.id) : this.#relationship(instance)),
-      instancesOf: (name) => this.#nearest(name, instance).map(({ id }) => this.#node(id)),
+      inputs: release.inputs,
+      self: instance && (isNode(instance) ? this.#node(instance.id, as) : this.#relationship(instance, as)),
+      instancesOf: (name) => this.#nearest(name, instance).map(({ id }) => this.#node(id, as)),
       allInstancesOf: (name) =>
         this.instances(name)
           .toSorted((a, b) => a.index - b.index)
-          .map(({ id }) => this.#node(id)),
+          .map(({ id }) => this.#node(id, as)),
       artifactPath: (_node, artifact, location) => location ?? artifact.files[0] ?? artifact.name,
     };
   }
@@ -156,27 +161,27 @@ export class ModelView {
     };
   }
 
-  #node(id: string): NodeView {
+  #node(id: string, as: Release | undefined): NodeView {
     const node = required(this.model.nodes, id);
     return {
       ...this.#runTimeValues(node),
-      template: nodeTemplate(this.model, node),
+      template: (as && templatesOf(as.topology).nodes.get(node.name)) ?? nodeTemplate(this.model, node),
       index: node.index,
       host: () => {
-        if (node.onPlatform) return { ...this.#node(id), host: () => undefined };
-        return node.host === undefined ? undefined : this.#node(node.host);
+        if (node.onPlatform) return { ...this.#node(id, as), host: () => undefined };
+        return node.host === undefined ? undefined : this.#node(node.host, as);
       },
-      outgoing: () => this.#newestFirst(this.outgoing(id)).map((link) => this.#relationship(link)),
-      incoming: () => this.incoming(id).map((link) => this.#relationship(link)),
+      outgoing: () => this.#newestFirst(this.outgoing(id)).map((link) => this.#relationship(link, as)),
+      incoming: () => this.incoming(id).map((link) => this.#relationship(link, as)),
     };
   }
 
-  #relationship(link: RelationshipInstance): RelationshipView {
+  #relationship(link: RelationshipInstance, as: Release | undefined): RelationshipView {
     return {
       ...this.#runTimeValues(link),
-      template: relationshipTemplate(this.model, link),
-      source: () => this.#node(link.source),
-      target: () => this.#node(link.target),
+      template: (as && templatesOf(as.topology).relationships.get(link.name)) ?? relationshipTemplate(this.model, link),
+      source: () => this.#node(link.source, as),
+      target: () => this.#node(link.target, as),
     };
   }
 }

@@ -1,5 +1,4 @@
-import type { Difference } from '../model/diff.js';
-import type { Model, NodeInstance, RelationshipInstance } from '../model/model.js';
+import type { Difference, Model, NodeInstance, RelationshipInstance } from '../model/model.js';
 import type { NodeRole, RelationshipRole, RelationshipTemplate } from '../tosca/topology.js';
 
 export type Strategy = 'stop-first' | 'start-first';
@@ -50,6 +49,8 @@ export interface LinkChange {
   source: NodeChange;
   target: NodeChange;
   roles: Set<RelationshipRole>;
+  /** An earlier run changed its target and ended before the source was told. */
+  untold: boolean;
   differences: Difference[];
 }
 

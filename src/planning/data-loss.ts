@@ -1,4 +1,4 @@
-import { exists, nodeTemplate } from '../model/model.js';
+import { exists, nodeTemplate, slotOf } from '../model/model.js';
 import type { Changes, NodeChange } from './changes.js';
 
 export interface DataGuard {
@@ -15,9 +15,14 @@ export function dataLosses({ current, nodes }: Changes, guard: DataGuard): NodeC
     if (guard.discard.has(node.name) || (node.host !== undefined && discarded.has(node.host))) discarded.add(id);
   }
   const isStateful = ({ old }: NodeChange): boolean => old !== undefined && nodeTemplate(current, old).stateful;
+  const loaded = new Set(nodes.filter(({ load }) => load).map(({ node }) => slotOf(node)));
   return nodes.filter((change) => {
-    const { id, old, roles, guests, replacedBy } = change;
-    if (!roles.has('delete') || !isStateful(change) || discarded.has(id) || !guard.protects(id)) return false;
+    const { id, old, next, roles, guests, replacedBy } = change;
+    if (!isStateful(change) || discarded.has(id) || !guard.protects(id)) return false;
+    // The data of a frozen node is only in its saved state.
+    if (old?.state === 'deleted' && old.savedState && !old.outdated)
+      return next?.state !== 'deleted' && !loaded.has(slotOf(old));
+    if (!roles.has('delete')) return false;
     const livesElsewhere = old?.outdated && replacedBy && (exists(replacedBy.old) || replacedBy.load);
     const savedBeforeDeleting = old?.state === 'deleting' && old.savedState && replacedBy?.load;
     // A database server's data is that of its databases, which answer for themselves.

@@ -1,6 +1,6 @@
 import { differences } from '../model/diff.js';
 import { CONNECT, hasWork, SOURCE_CONFIGURE, stageOf, TARGET_CONFIGURE, UNDOES } from '../model/lifecycle.js';
-import { exists, relationshipTemplate, required } from '../model/model.js';
+import { exists, type RelationshipInstance, relationshipTemplate, required } from '../model/model.js';
 import type { ModelView } from '../model/views.js';
 import type { RelationshipRole } from '../tosca/topology.js';
 import { type Changes, isWanted, type LinkChange, type NodeChange, stays } from './changes.js';
@@ -24,11 +24,18 @@ export function linkChanges(from: ModelView, to: ModelView, nodes: Map<string, N
       target,
       roles: new Set(),
       differences: found,
+      untold: !!kept && kind !== 'hosting' && isUntold(old, target, from),
     };
     source.outgoing.push(change);
     target.incoming.push(change);
     return change;
   });
+}
+
+function isUntold(link: RelationshipInstance, { old }: NodeChange, from: ModelView): boolean {
+  if (link.progress.target_changed === 'begun') return true;
+  if (!old || link.release === old.release || !hasWork(from.model, old, 'configure', 'start', 'modify')) return false;
+  return differences(from, { ...old, release: link.release }, from, old).length > 0;
 }
 
 /** Its target is there already, and its source was last set up with another instance in that target's slot. */
@@ -69,7 +76,8 @@ export function decideLinkRoles(change: LinkChange, changes: Changes): void {
   }
   if (switchesBack(change)) roles.add('add_target');
 
-  const targetMoved = change.kind !== 'hosting' && (target.roles.has('start') || target.roles.has('modify'));
+  const targetMoved =
+    change.kind !== 'hosting' && (target.roles.has('start') || target.roles.has('modify') || change.untold);
   if (!targetMoved || !old?.made || rebuilt || changed) return;
   const adding = roles.has('add_target') && hasWork(changes.target, next, 'add_target');
   if (adding) return;

@@ -1,4 +1,4 @@
-import { differences } from '../model/diff.js';
+import { differences, setUpDifferences } from '../model/diff.js';
 import { handOverRoles, hasWork, mayBeRunning, SET_UP, stageOf } from '../model/lifecycle.js';
 import { exists, groupBy, type NodeInstance, required, slotOf } from '../model/model.js';
 import type { ModelView } from '../model/views.js';
@@ -34,11 +34,20 @@ function bringUp(change: NodeChange, next: NodeInstance, from: ModelView, to: Mo
 
   change.differences = differences(from, old, to, next);
   if (change.differences.length === 0 && (!old.misconfigured || next.misconfigured)) return;
-  if (next.state === 'started' && hasWork(to.model, next, 'modify')) roles.add('modify');
-  else if (hasWork(to.model, next, 'configure', 'start')) {
+  const modifies = next.state === 'started' && hasWork(to.model, next, 'modify');
+  if (modifies) roles.add('modify');
+  if (modifies ? hasNewScript(from, old, to, next) : hasWork(to.model, next, 'configure', 'start')) {
     if (mayBeRunning(old)) roles.add('stop');
     for (const role of SET_UP.slice(1, wanted)) roles.add(role);
   }
+}
+
+/** `modify` takes in values. A script of `configure` or `start` that it does not share has to run itself. */
+function hasNewScript(from: ModelView, old: NodeInstance, to: ModelView, next: NodeInstance): boolean {
+  const shared = new Set(setUpDifferences(from, old, to, next, ['modify']).map(({ name }) => name));
+  return setUpDifferences(from, old, to, next, ['configure', 'start']).some(
+    ({ what, name }) => what === 'script' && !shared.has(name),
+  );
 }
 
 /** Pairs each instance that goes with the one that takes its slot, and decides who hands state to whom. */

@@ -13,9 +13,9 @@ export function settle(working: Model, target: Model): void {
   dropWhatIsGone(working, target);
   const { nodes, links } = decideChanges(working, target);
   for (const change of nodes) adoptNode(change, working, target);
-  for (const { old, next, source, target: end, differences, roles } of links) {
+  for (const { old, next, source, target: end, differences, roles, untold } of links) {
     if (!old || !next) continue;
-    if (differences.length === 0 || !hasWork(target, next, ...roles)) old.release = next.release;
+    if ((differences.length === 0 && !untold) || !hasWork(target, next, ...roles)) old.release = next.release;
     old.made = exists(source.old) && exists(end.old);
   }
   for (const [only, other] of groupBy(working.nodes.values(), slotOf).values()) {

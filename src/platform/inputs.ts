@@ -36,14 +36,14 @@ export function typedInputs(given: GivenInputs, parameters: readonly Parameter[]
 
 /** Adds defaults, and reports the required inputs that are still without a value. */
 export function completeInputs(values: Values, parameters: readonly Parameter[], diagnostics: Diagnostics): Values {
-  const complete = { ...values };
+  const entries = Object.entries(values);
   for (const { name, required, default: fallback, at } of parameters) {
     if (own(values, name) !== undefined) continue;
-    if (fallback !== undefined) complete[name] = fallback;
+    if (fallback !== undefined) entries.push([name, fallback]);
     else if (required)
       diagnostics.error('missing-input', `The input "${name}" needs a value. Give --input ${name}=VALUE.`, at);
   }
-  return complete;
+  return Object.fromEntries(entries);
 }
 
 export function reportUnknownInputs(given: GivenInputs, known: readonly string[], diagnostics: Diagnostics): void {

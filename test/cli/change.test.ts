@@ -74,6 +74,17 @@ test('update with new inputs alone keeps the others, and can be rolled back', as
   expect((await cli.json('rollback', 'app')).outputs).toEqual({ size: 1, colour: 'blue' });
 });
 
+test('an update after a failed one goes on towards its CSAR and inputs', async () => {
+  const { cli, app } = await deployed({ db: {} });
+  const topology = { inputs: { size: { type: 'integer' } }, outputs: { size: { value: { get_input: 'size' } } } };
+  app.fail('db.stop');
+  await cli.exits(1, 'update', 'app', app.csar('v2', { db: { revision: 2 } }, { topology }), '--input', 'size=3');
+  app.fail('db.stop', false);
+  app.clear();
+  expect((await cli.json('update', 'app')).outputs).toEqual({ size: 3 });
+  app.expectRan(['db.stop', 'db.configure', 'db.start']);
+});
+
 test('scaling gives each instance its own attributes, and outlasts an update as a migration does', async () => {
   const parts = { db: {}, web: { needs: ['db'], links: TOLD } };
   const { cli, app } = await deployed(parts, { script: 'echo "note=$TOPOPLAN_INSTANCE" >> "$TOPOPLAN_OUTPUTS"' });
@@ -95,9 +106,10 @@ test('scaling gives each instance its own attributes, and outlasts an update as 
   expect(of('web')).toMatchObject([{ location: 'west' }]);
 });
 
-test('a saved plan is refused once the application has changed', async () => {
+test('a saved plan is refused for another change, and once the application has changed', async () => {
   const { cli, app } = await deployed({ db: {}, web: {} });
   await cli.run('scale', 'app', 'web', 2, '--save-plan', 'more.bpmn');
+  expect((await cli.exits(1, 'scale', 'app', 'web', 3, '--plan', 'more.bpmn')).stderr).toContain('another change');
   await cli.run('scale', 'app', 'db', 2);
   app.clear();
   expect((await cli.exits(1, 'scale', 'app', 'web', 2, '--plan', 'more.bpmn')).stderr).toContain('has changed since');
@@ -160,6 +172,7 @@ test('backup, test, freeze and defrost plans are generated where nodes have the 
   app.expectRan([...stepsOf(['web', 'db'], DOWN), 'db.backup']);
   app.expectOrder('web.stop', 'db.backup', 'db.stop');
   expect(await cli.json('list')).toMatchObject([{ state: 'frozen' }]);
+  expect((await cli.exits(1, 'scale', 'app', 'web', 2)).stderr).toContain('is frozen');
   app.clear();
   await cli.run('run', 'app', 'defrost');
   app.expectOrder('db.start', 'db.restore', 'web.create');

@@ -135,4 +135,14 @@ again: { driver: ssh, port: 2222, hosts: [A] }`);
     await lab.release(tenant('one'));
     expect(await lab.obtain(tenant('four'))).toEqual(first);
   });
+
+  it('leases a host that was given back dead last, until it has served again', async () => {
+    const lab = await (await load('lab: { driver: ssh, hosts: [a, b] }')).get('lab');
+    const hostOf = async (name: string) => (await lab.obtain(tenant(name))).attributes.public_address;
+    await hostOf('one');
+    await lab.release({ ...tenant('one'), lost: true });
+    expect([await lab.vacancies?.(), await hostOf('two'), await hostOf('three')]).toEqual([2, 'b', 'a']);
+    for (const name of ['two', 'three']) await lab.release(tenant(name));
+    expect(await hostOf('four')).toBe('a');
+  });
 });

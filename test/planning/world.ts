@@ -7,7 +7,7 @@ import { admit, Transitions } from '../../src/model/transitions.js';
 import { type Plan, plan } from '../../src/planning/plan.js';
 import { settle } from '../../src/planning/settle.js';
 import type { PlannedStep } from '../../src/planning/steps.js';
-import { literal } from '../../src/tosca/expression.js';
+import { type Expression, literal } from '../../src/tosca/expression.js';
 import type { NodeTemplate, Operation, OrderingRule, RelationshipTemplate, Role } from '../../src/tosca/topology.js';
 
 export const LIFECYCLE: Role[] = ['create', 'configure', 'start', 'stop', 'delete'];
@@ -33,6 +33,11 @@ export interface Part {
   revision?: number;
   type?: string;
   stateful?: boolean;
+  /** The file of an operation, where it is not the one that all share. */
+  scripts?: Partial<Record<Role, string>>;
+  /** The one input of an operation. */
+  inputs?: Partial<Record<Role, Expression>>;
+  linkType?: string;
 }
 
 export interface Design {
@@ -42,16 +47,21 @@ export interface Design {
   rules?: OrderingRule[];
 }
 
-function operations(all: Role[], implemented: Role[]): Operation[] {
-  const artifact = { name: 'script', types: [], files: ['script.sh'], properties: {} };
+function operations(all: Role[], implemented: Role[], { scripts, inputs }: Partial<Part> = {}): Operation[] {
+  const artifact = (role: Role) => ({
+    name: 'script',
+    types: [],
+    files: [scripts?.[role] ?? 'script.sh'],
+    properties: {},
+  });
   return [...new Set([...all, ...implemented])].map((role) => ({
     interface: 'Life',
     name: role,
     role,
-    inputs: [],
+    inputs: inputs?.[role] ? [{ name: 'value', type: { base: 'any' }, required: false, value: inputs[role] }] : [],
     outputs: [],
     implementations: implemented.includes(role)
-      ? [{ artifact, dependencies: [], runsOn: 'self', convention: 'tosca' }]
+      ? [{ artifact: artifact(role), dependencies: [], runsOn: 'self', convention: 'tosca' }]
       : [],
   }));
 }
@@ -89,13 +99,13 @@ export function releaseOf({ parts, rules = [] }: Design): Release {
       kind: 'component',
       stateful,
       properties,
-      operations: operations(LIFECYCLE, roles),
+      operations: operations(LIFECYCLE, roles, part),
     });
     const relate = (target: string, kind: RelationshipTemplate['kind'], implemented: Role[]) =>
       relationships.push({
         ...blank,
         name: `${name}>${target}`,
-        types: [kind],
+        types: [part.linkType ?? kind],
         source: name,
         target,
         kind,

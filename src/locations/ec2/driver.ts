@@ -27,6 +27,7 @@ export const ec2Driver: Driver = {
     const settings = readSettings(new Settings(values, context));
     return {
       level: 'machine',
+      fixedProperties: ['host.num_cpus', 'host.mem_size', 'host.disk_size'],
       summary: `${settings.image} in ${settings.region}`,
       check: async () => (await import('./check.js')).checkAccount(settings),
       obtain: async (tenant) => (await import('./instances.js')).obtainInstance(settings, tenant),

@@ -3,8 +3,8 @@ import { ALLOW_LOCAL } from '../../../service-tasks/machines.js';
 import type { Plugin } from '../../../service-tasks/plugin.js';
 import type { Locations } from '../../locations/locations.js';
 import { looksBack } from '../../model/lifecycle.js';
-import { groupBy, nodeTemplate, releaseOf } from '../../model/model.js';
-import type { Changes, NodeChange } from '../../planning/changes.js';
+import { groupBy, nodeTemplate, releaseOf, takesPlace } from '../../model/model.js';
+import type { Changes } from '../../planning/changes.js';
 import { type DataGuard, dataLosses } from '../../planning/data-loss.js';
 import { type Diagnostics, suggestion } from '../../tosca/diagnostics.js';
 import { type CsarFiles, filesAt } from '../../tosca/files.js';
@@ -25,10 +25,13 @@ export function checkData(
   const losses = dataLosses(changes, { protects, discard: new Set(discard) });
   for (const [name, [{ replacedBy, node } = losses[0]!]] of groupBy(losses, (loss) => loss.node.name)) {
     let handOver = 'To go ahead,';
-    if (replacedBy?.node.onPlatform)
+    if (node.lost) {
+      const fallback =
+        node.savedState && replacedBy?.load ? `go on from its backup of ${node.savedState.savedAt}` : 'go ahead';
+      handOver = `Its host did not answer the last check. If it is back, check again with "status --refresh". To ${fallback},`;
+    } else if (replacedBy?.node.onPlatform)
       handOver = 'A platform keeps no files and runs no restore. Choose another location, or';
-    else if (replacedBy && !node.lost)
-      handOver = 'Give it backup and restore operations, so that it can hand its state over, or';
+    else if (replacedBy) handOver = 'Give it backup and restore operations, so that it can hand its state over, or';
     diagnostics.error(
       'data-loss',
       `This would delete "${name}" and lose its data. ${handOver} give --discard-data ${name}.`,
@@ -38,11 +41,9 @@ export function checkData(
 
 /** Refuses hosts that their locations cannot supply, or that only the CSAR puts on this machine. */
 export async function checkLocations(changes: Changes, locations: Locations, diagnostics: Diagnostics): Promise<void> {
-  const { current, target, nodes, options } = changes;
-  const takesPlace = (model: typeof current, { node }: NodeChange): boolean =>
-    node.onPlatform === true || nodeTemplate(model, node).kind === 'machine';
+  const { target, nodes, options } = changes;
   const coming = nodes.filter(
-    (change) => change.roles.has('create') && !change.old?.allocation && takesPlace(target, change),
+    (change) => change.roles.has('create') && !change.old?.allocation && takesPlace(target, change.node),
   );
   for (const [name, wanted] of groupBy(coming, ({ node }) => node.location)) {
     const chosen = [target.settings.location, ...Object.values(target.settings.placements)].includes(name);

@@ -1,9 +1,11 @@
-import { bottomOf, type Model, nodeTemplate, releaseOf } from '../../model/model.js';
+import { workFor } from '../../model/lifecycle.js';
+import { type Model, nodeTemplate, releaseOf } from '../../model/model.js';
 import { sweep } from '../../planning/sweep.js';
+import { refusal } from '../../tosca/diagnostics.js';
 import type { Platform } from '../platform.js';
 import { type Change, changeOf } from './change.js';
 import type { ChangeRequest, Intent } from './intent.js';
-import { targetFor } from './targets.js';
+import { markLost, refuseIfFrozen, targetFor } from './targets.js';
 
 export interface HealRequest extends ChangeRequest {
   application: string;
@@ -31,10 +33,18 @@ export function heal(platform: Platform, request: HealRequest): Promise<Change> 
 }
 
 export async function healIntent(platform: Platform, current: Model): Promise<Intent> {
+  refuseIfFrozen(current);
   for (const node of current.nodes.values()) {
-    const bottom = bottomOf(current, node);
-    if (bottom.drift === 'unreachable' && nodeTemplate(current, bottom).kind === 'machine') node.lost = true;
+    if (node.drift !== 'unreachable' || node.location !== undefined || nodeTemplate(current, node).kind !== 'machine')
+      continue;
+    if (workFor(current, node, 'create')?.provisions) continue;
+    throw refusal(
+      'fixed-address',
+      `"${node.name}" does not answer, and has an address of its own, so no other machine can take its place. ` +
+        `Bring it back, update to another address, or migrate ${node.name} to a location.`,
+    );
   }
+  markLost(current, () => true);
   const target = await targetFor(platform, releaseOf(current), current.settings, current);
   return {
     kind: 'heal',

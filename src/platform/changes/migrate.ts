@@ -4,7 +4,7 @@ import { refusal } from '../../tosca/diagnostics.js';
 import type { Platform } from '../platform.js';
 import { type Change, changeOf } from './change.js';
 import type { ChangeRequest, Intent } from './intent.js';
-import { targetFor, withPlacements } from './targets.js';
+import { markLost, targetFor, withPlacements } from './targets.js';
 
 export interface MigrateRequest extends ChangeRequest {
   application: string;
@@ -36,6 +36,7 @@ export async function migrateIntent(
   const release = releaseOf(current);
   const settings = await withPlacements(platform, release.topology, current.settings, { placements });
   const target = await targetFor(platform, release, settings, current);
+  markLost(current, ({ id }) => !target.nodes.has(id));
   return {
     kind: 'migrate',
     title: `migrate ${Object.entries(placements)

@@ -1,6 +1,6 @@
-import type { Difference } from '../../model/diff.js';
 import { replacementReasons } from '../../model/diff.js';
-import { releaseOf } from '../../model/model.js';
+import { hasWork } from '../../model/lifecycle.js';
+import { type Difference, releaseOf, slotOf } from '../../model/model.js';
 import { isSecretName, MASK, type Secrets } from '../../model/secrets.js';
 import { Selectors } from '../../model/selectors.js';
 import { type Changes, comesUp, goesDown, type LinkChange, type NodeChange, stays } from '../../planning/changes.js';
@@ -19,7 +19,8 @@ export interface PreviewStep {
 export interface PreviewChange {
   /** A node or relationship instance. */
   name: string;
-  action: 'add' | 'remove' | 'replace' | 'reconfigure' | 'restart' | 'start' | 'stop' | 'reconnect';
+  /** `record`: it differs, and has no operation that would take that in. */
+  action: 'add' | 'remove' | 'replace' | 'reconfigure' | 'record' | 'restart' | 'start' | 'stop' | 'reconnect';
   reasons: string[];
 }
 
@@ -43,24 +44,32 @@ export function describeChanges(changes: Changes, secrets: () => Secrets): Previ
   const inWords = (differences: Difference[]): string[] => differences.map((one) => sentence(one, secrets()));
 
   const ofNode = (change: NodeChange): Omit<PreviewChange, 'name'> | undefined => {
-    const { roles, replaces, replacedBy, differences, restartedFor, old } = change;
+    const { roles, replaces, replacedBy, differences, restartedFor, old, next } = change;
     if (roles.has('delete')) return replacedBy?.roles.has('create') ? undefined : { action: 'remove', reasons: [] };
     if (roles.has('create') && replaces) return { action: 'replace', reasons: whyReplaced(change, replaces) };
     if (roles.has('create')) return { action: 'add', reasons: change.load ? ['from its saved state'] : [] };
-    if (differences.length > 0) return { action: 'reconfigure', reasons: inWords(differences) };
+    if (differences.length > 0) {
+      const applies = next && hasWork(target, next, ...roles);
+      return { action: applies ? 'reconfigure' : 'record', reasons: inWords(differences) };
+    }
+    if (old?.misconfigured && comesUp(change))
+      return { action: 'reconfigure', reasons: ['an earlier run left that unfinished'] };
     if (restartedFor !== undefined) return { action: 'restart', reasons: [`it depends on ${restartedFor}`] };
     if (goesDown(change) && comesUp(change))
       return { action: 'restart', reasons: old?.drift ? ['its check failed'] : [] };
     if (comesUp(change)) return { action: 'start', reasons: [`it is ${old?.state}`] };
     return goesDown(change) ? { action: 'stop', reasons: [] } : undefined;
   };
-  const whyReplaced = ({ node, load }: NodeChange, { node: old }: NodeChange): string[] => {
-    const reasons = inWords(replacementReasons(current, old, releaseOf(target, node)));
+  const whyReplaced = ({ node, load }: NodeChange, { node: old, save }: NodeChange): string[] => {
+    const reasons = inWords(
+      target.rebuilds?.get(slotOf(node)) ?? replacementReasons(current, old, releaseOf(target, node)),
+    );
     if (old.location !== node.location)
       reasons.push(`moves from ${old.location ?? 'its address'} to ${node.location ?? 'its address'}`);
-    else if (old.lost) reasons.push('its host is lost');
-    else if (reasons.length === 0) reasons.push('it gets another host');
-    return load ? [...reasons, 'its state is handed over'] : reasons;
+    if (old.lost) reasons.push('its host is lost');
+    if (reasons.length === 0) reasons.push('it gets another host');
+    if (load) reasons.push(save ? 'its state is handed over' : 'from its saved state');
+    return reasons;
   };
   const ofLink = ({
     old,

@@ -6,7 +6,7 @@ import type { NodeTemplate } from '../../tosca/topology.js';
 import type { Platform } from '../platform.js';
 import { type Change, changeOf } from './change.js';
 import type { ChangeRequest, Intent } from './intent.js';
-import { nodeNamed, targetFor } from './targets.js';
+import { nodeNamed, refuseIfFrozen, targetFor } from './targets.js';
 
 export interface ScaleRequest extends ChangeRequest {
   application: string;
@@ -23,6 +23,7 @@ export function scale(platform: Platform, request: ScaleRequest): Promise<Change
 }
 
 export async function scaleIntent(platform: Platform, current: Model, name: string, count: number): Promise<Intent> {
+  refuseIfFrozen(current);
   const release = releaseOf(current);
   const named = nodeNamed(release.topology, name);
   const node =

@@ -1,4 +1,14 @@
-import { type Model, type Release, type Settings, templatesOf } from '../../model/model.js';
+import type { Location } from '../../locations/driver.js';
+import {
+  bottomOf,
+  exists,
+  type Model,
+  type NodeInstance,
+  nodeTemplate,
+  type Release,
+  type Settings,
+  templatesOf,
+} from '../../model/model.js';
 import { Hosting } from '../../model/placement.js';
 import { targetModel } from '../../model/target.js';
 import { Diagnostics, Refusal, refusal, suggestion } from '../../tosca/diagnostics.js';
@@ -16,6 +26,22 @@ export function nodeNamed(topology: Topology, name: string): NodeTemplate {
   const node = templatesOf(topology).nodes.get(name);
   if (node) return node;
   throw refusal('unknown-node', `There is no node "${name}".${suggestion(name, templatesOf(topology).nodes.keys())}`);
+}
+
+/** For a change that would otherwise build the whole application again in passing. */
+export function refuseIfFrozen({ nodes }: Model): void {
+  const all = [...nodes.values()];
+  if (all.some(exists) || !all.some(({ savedState }) => savedState)) return;
+  throw refusal('frozen', 'The application is frozen. Bring it back first, with "topoplan run APP defrost".');
+}
+
+/** No script can take down what stands on a dead machine, so a change that leaves one behind runs none there. */
+export function markLost(current: Model, leaves: (machine: NodeInstance) => boolean): void {
+  for (const node of current.nodes.values()) {
+    const bottom = bottomOf(current, node);
+    const isDead = bottom.drift === 'unreachable' && nodeTemplate(current, bottom).kind === 'machine';
+    if (isDead && leaves(bottom)) node.lost = true;
+  }
 }
 
 /** The settings with these placements. Placing a node also places all that it hosts. */
@@ -47,9 +73,15 @@ export async function targetFor(
   current?: Model,
 ): Promise<Model> {
   const locations = await platform.locations();
-  const platforms = new Set<string>();
-  for (const name of locations.names()) if ((await locations.get(name)).level === 'platform') platforms.add(name);
-  const target = targetModel({ release, settings, current, isPlatform: (name) => platforms.has(name) });
+  const known = new Map<string, Location>();
+  for (const name of locations.names()) known.set(name, await locations.get(name));
+  const target = targetModel({
+    release,
+    settings,
+    current,
+    isPlatform: (name) => known.get(name)?.level === 'platform',
+    fixedProperties: (name) => known.get(name)?.fixedProperties ?? [],
+  });
 
   const diagnostics = new Diagnostics();
   const used = [...target.nodes.values()].flatMap(({ location }) => location ?? []);

@@ -1,15 +1,21 @@
-import { type Model, type Release, releaseOf, type Settings, templatesOf } from '../../model/model.js';
+import { type Model, type Release, releaseOf, required, type Settings, templatesOf } from '../../model/model.js';
 import { Hosting } from '../../model/placement.js';
+import type { Application } from '../../store/applications.js';
+import { loadReleases } from '../../store/releases.js';
+import { loadRunSpec } from '../../store/runs.js';
+import { newId } from '../../store/store.js';
 import { declaredCount } from '../../tosca/pairing.js';
 import type { NodeTemplate, Topology } from '../../tosca/topology.js';
 import type { Platform } from '../platform.js';
 import { csarOf, type OpenCsar, releaseFrom } from '../releases.js';
+import { lastRuns } from '../runs/last-run.js';
+import type { RunSpec } from '../runs/run.js';
 import { type Change, changeOf } from './change.js';
 import { reportVitalObstacles } from './checks.js';
 import { withCsar } from './deploy.js';
 import type { ChangeRequest } from './intent.js';
 import { countProblem } from './scale.js';
-import { type PlacementRequest, targetFor, withPlacements } from './targets.js';
+import { markLost, type PlacementRequest, targetFor, withPlacements } from './targets.js';
 
 export interface UpdateRequest extends ChangeRequest, PlacementRequest {
   application: string;
@@ -20,16 +26,31 @@ export interface UpdateRequest extends ChangeRequest, PlacementRequest {
 /** Plans the way to another CSAR or other inputs, touching only what differs. */
 export function update(platform: Platform, request: UpdateRequest): Promise<Change> {
   const towards = (given?: OpenCsar): Promise<Change> =>
-    changeOf(platform, request.application, request, async (current, _application, diagnostics) => {
-      const csar = given ?? csarOf(releaseOf(current));
-      const release = releaseFrom(csar, request, releaseOf(current), diagnostics, current.settings.splits);
+    changeOf(platform, request.application, request, async (current, application, diagnostics) => {
+      const earlier = await lastAimedAt(platform, application, current);
+      const csar = given ?? csarOf(earlier);
+      const release = releaseFrom(csar, request, earlier, diagnostics, current.settings.splits);
       reportVitalObstacles(csar.topology, csar.files, await platform.plugins(), diagnostics);
       const settings = await withPlacements(platform, csar.topology, keptSettings(current, release), request);
       const target = await targetFor(platform, release, settings, current);
+      markLost(current, ({ id }) => !target.nodes.has(id));
       const consumed = csar.topology.inputs.map(({ name }) => name);
       return { kind: 'update', title: 'update', current, target, consumed, csar, protects: () => true };
     });
   return request.csar === undefined ? towards() : withCsar(platform, request.csar, undefined, towards);
+}
+
+/** After an update that failed, the next goes on towards its CSAR and inputs. The way back is `rollback`. */
+async function lastAimedAt(platform: Platform, application: Application, current: Model): Promise<Release> {
+  const { change } = await lastRuns(platform, application);
+  if (change.kind !== 'update' || change.status !== 'failed') return releaseOf(current);
+  const { release = current.release } = (await loadRunSpec<RunSpec>(platform.store, change.id)).parts['']?.target ?? {};
+  const aim = required(
+    await loadReleases(platform.store, application.id, [release], new Map(current.releases)),
+    release,
+  );
+  // One that no instance got to is not part of the model, so it comes in as a new one.
+  return current.releases.has(release) ? aim : { ...aim, id: newId() };
 }
 
 /** What scaling and migration set still holds, unless the CSAR's own value has changed. */

@@ -1,0 +1,91 @@
+import { Course } from '../../../service-tasks/course.js';
+import { preflight } from '../../../service-tasks/preflight.js';
+import { targetsTopology } from '../../bpmn/bind/topology-operations.js';
+import type { Catalog } from '../../bpmn/catalog.js';
+import type { BoundPlan } from '../../bpmn/plan.js';
+import { OperationError } from '../../hosts/operation-error.js';
+import type { Locations } from '../../locations/locations.js';
+import { copyModel, exists, isNode, required, takesPlace } from '../../model/model.js';
+import { admit } from '../../model/transitions.js';
+import type { Plan } from '../../planning/plan.js';
+import type { OperationRef } from '../../planning/step-graph.js';
+import type { Diagnostics } from '../../tosca/diagnostics.js';
+import type { Platform } from '../platform.js';
+import { filesOf } from '../releases.js';
+import type { Intent } from './intent.js';
+import type { Preview, PreviewStep } from './preview.js';
+
+interface Task {
+  ref: OperationRef;
+  label?: string;
+  row?: string;
+  given: string[];
+}
+
+interface Inspection extends Pick<Preview, 'steps' | 'deletes'> {
+  /** The steps of the generated plan that no task stands for. */
+  leftOut: string[];
+}
+
+/** The operations that a drawn plan, and those that it calls, may invoke. */
+export function tasksOf(bound: BoundPlan | undefined, catalog: Catalog): Task[] {
+  const plans = new Set(bound ? [bound] : []);
+  for (const { called } of plans) for (const other of called.values()) plans.add(other);
+  return [...plans].flatMap(({ tasks }) =>
+    [...tasks.values()].flatMap(({ binding, inputs, reads }): Task[] => {
+      if (binding.kind !== 'operation') return [];
+      const given = [...inputs.map(({ name }) => name), ...reads.flatMap(({ attribute }) => attribute ?? [])];
+      const { ref } = binding;
+      return [
+        { ref, given, ...(targetsTopology(ref, catalog) && { label: `${ref.operation} the application`, row: '' }) },
+      ];
+    }),
+  );
+}
+
+/** Says what will run each task, and reports what would keep it from running. */
+export async function inspect(
+  platform: Platform,
+  { current, target }: Intent,
+  tasks: Task[],
+  generated: Plan | undefined,
+  locations: () => Promise<Locations>,
+  diagnostics: Diagnostics,
+): Promise<Inspection> {
+  const working = copyModel(current);
+  admit(working, target);
+  const course = new Course(current, working, target);
+  const location = async (name: string) => (await locations()).get(name);
+  const context = { course, plugins: await platform.plugins(), filesOf, location };
+  const deleted = generated?.changes.nodes.filter(({ roles }) => roles.has('delete')).map(({ id }) => id) ?? [];
+  const covered = new Set<string>();
+  const steps = await Promise.all(
+    tasks.map(async ({ ref, label = `${ref.operation} ${ref.target}`, row, given }): Promise<PreviewStep> => {
+      const runners = new Set<string>();
+      try {
+        for (const subject of row === '' ? [] : course.subjectsOf(ref)) {
+          const { instance, operation } = subject;
+          if (operation.role === 'delete' && isNode(instance) && exists(instance)) deleted.push(instance.id);
+          covered.add(`${instance.id} ${operation.role}`);
+          runners.add(await preflight(context, subject, given, diagnostics));
+        }
+      } catch (error) {
+        if (!(error instanceof OperationError)) throw error;
+        // An earlier task of the plan may make that instance.
+        diagnostics.warning(error.code, error.message);
+      }
+      return { label, ...(row && { host: row }), runner: [...runners].join(', ') };
+    }),
+  );
+  return {
+    steps,
+    deletes: [...new Set(deleted)].map((id) => course.selectors.label(required(working.nodes, id))),
+    leftOut: (generated?.steps ?? [])
+      .filter(({ instance, role }) => {
+        const node = working.nodes.get(instance);
+        // A plan need not mention hosts, nor check anything.
+        return role !== 'check' && !(node && takesPlace(working, node)) && !covered.has(`${instance} ${role}`);
+      })
+      .map(({ label }) => label),
+  };
+}
