@@ -1,0 +1,77 @@
+import type { JSX } from 'preact';
+import { list, path } from '../api/client.js';
+import type { Invocation, Run } from '../api/types.js';
+import { Await, Empty, toneOf } from '../ui/feedback.js';
+import { duration } from '../ui/format.js';
+import { useLoad } from '../ui/hooks.js';
+import { useFirst } from '../ui/layout.js';
+import { criticalPath } from './critical-path.js';
+import type { RunRecord } from './run-record.js';
+import { isLive } from './use-run.js';
+
+interface Props {
+  run: Run;
+  record: RunRecord;
+  selected?: string;
+  onSelect: (element: string) => void;
+}
+
+export function Timeline(props: Props): JSX.Element {
+  const { run } = props;
+  const every = isLive(run) ? 1000 : undefined;
+  const loaded = useLoad(() => list<Invocation>(path`/runs/${run.id}/invocations`), [run.endedAt], { every });
+  return <Await loaded={loaded}>{(invocations) => <Lanes {...props} invocations={invocations} />}</Await>;
+}
+
+function Lanes({ run, record, invocations, selected, onSelect }: Props & { invocations: Invocation[] }): JSX.Element {
+  const now = run.endedAt ? Date.parse(run.endedAt) : Date.now();
+  const spans = invocations.map((one) => {
+    const start = Date.parse(one.startedAt);
+    return { ...one, start, end: one.endedAt ? Date.parse(one.endedAt) : Math.max(start, now) };
+  });
+  const [lanes, more] = useFirst([...Map.groupBy(spans, ({ machine, instance }) => machine ?? instance)]);
+  if (spans.length === 0) return <Empty title="No operation has begun yet" />;
+  const first = spans.reduce((least, { start }) => Math.min(least, start), Number.POSITIVE_INFINITY);
+  const length = spans.reduce((most, { end }) => Math.max(most, end - first), 1);
+  const critical = criticalPath(spans, record.steps);
+  const labels = new Map(spans.map(({ instance, label }) => [instance, label]));
+  const percent = (ms: number): string => `${(100 * ms) / length}%`;
+  return (
+    <div class="padded timeline">
+      <p class="row muted">
+        <i class="bar good critical" /> The critical path: the operations that decided how long the run took.
+      </p>
+      <div class="lane axis">
+        <span>Host</span>
+        <div>
+          {[0, 1, 2, 3].map((quarter) => (
+            <span>{duration((length * quarter) / 4000)}</span>
+          ))}
+        </div>
+      </div>
+      {lanes.map(([machine, own]) => (
+        <div class="lane" key={machine}>
+          <span title={machine}>
+            {labels.get(machine) ?? machine} <small>{own.findLast(({ location }) => location)?.location}</small>
+          </span>
+          <div>
+            {own.map(({ number, element, operation, label, status, start, end }) => (
+              <button
+                type="button"
+                key={number}
+                class={`bar ${toneOf(status)} ${critical.has(number) ? 'critical' : ''}`}
+                style={{ left: percent(start - first), width: percent(end - start) }}
+                title={`${operation} ${label}: ${status}, ${duration((end - start) / 1000)}`}
+                aria-pressed={element === selected}
+                onClick={() => onSelect(element)}
+              >
+                {(end - start) / length > 0.045 && operation}
+              </button>
+            ))}
+          </div>
+        </div>
+      ))}
+      {more}
+    </div>
+  );
+}

@@ -1,0 +1,89 @@
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { Empty, toneOf } from '../ui/feedback.js';
+import { clipped, shortType } from '../ui/format.js';
+import { type GraphLink, type GraphNode, layOutTopology, type Picture, ROW } from './layout.js';
+
+interface Props {
+  nodes: GraphNode[];
+  links: GraphLink[];
+  selected?: string;
+  onSelect: (id: string) => void;
+}
+
+/** The picture shrinks to fit down to this scale, and then scrolls. */
+const SMALLEST = 0.7;
+
+export function TopologyGraph({ nodes, links, selected, onSelect }: Props): JSX.Element {
+  const shape = JSON.stringify([nodes.map(({ id, host, location }) => [id, host, location]), links]);
+  const picture = useMemo(() => layOutTopology(nodes, links), [shape]);
+  if (nodes.length === 0) return <Empty title="There are no nodes" />;
+  const byId = new Map(nodes.map((node) => [node.id, node]));
+  const { width, height } = picture;
+  const size = { minWidth: width * SMALLEST, maxWidth: width * 1.15, minHeight: height * SMALLEST };
+  return (
+    <div class="topology">
+      <svg viewBox={`0 0 ${width} ${height}`} style={size} role="group" aria-label="Topology">
+        <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
+          <path d="M0 0L8 4L0 8z" />
+        </marker>
+        {picture.locations.map(({ name, ...box }) => (
+          <g class="location">
+            <rect {...box} rx="12" />
+            <text x={box.x + 14} y={box.y + 20}>
+              {clipped(name, 26)}
+            </text>
+          </g>
+        ))}
+        {picture.links.map((link) => (
+          <path class={[link.source, link.target].includes(selected!) ? 'link near' : 'link'} d={curve(link)} />
+        ))}
+        {picture.stacks.map(({ x, y, rows, ...stack }) => (
+          <g transform={`translate(${x} ${y})`}>
+            <rect class="hosting" width={stack.width} height={stack.height} rx="8" />
+            {rows.map((id, row) => (
+              <Row node={byId.get(id)!} row={row} isSelected={id === selected} onSelect={() => onSelect(id)} />
+            ))}
+          </g>
+        ))}
+      </svg>
+    </div>
+  );
+}
+
+function Row(props: { node: GraphNode; row: number; isSelected: boolean; onSelect: () => void }): JSX.Element {
+  const { label, type, state } = props.node;
+  return (
+    <g
+      class={`node ${state ? toneOf(state) : 'plain'}`}
+      transform={`translate(0 ${props.row * ROW.height})`}
+      role="button"
+      tabindex={0}
+      aria-label={state ? `${label}, ${state}` : label}
+      aria-pressed={props.isSelected}
+      onClick={props.onSelect}
+      onKeyDown={({ key }) => (key === 'Enter' || key === ' ') && props.onSelect()}
+    >
+      <title>{`${label}\n${type}`}</title>
+      <rect x="3" y="3" width={ROW.width - 6} height={ROW.height - 6} rx="6" />
+      <circle cx="17" cy="22" r="4" />
+      <text x="30" y="20">
+        {clipped(label, 22)}
+      </text>
+      <text class="detail" x="30" y="34">
+        {state ? `${clipped(shortType(type), 14)} · ${state}` : clipped(shortType(type), 26)}
+      </text>
+    </g>
+  );
+}
+
+function curve({ from, via, to }: Picture['links'][number]): string {
+  const half = ROW.width / 2;
+  const stops = [from, ...via.flatMap(({ x, y }) => [x - half, x + half].map((edge) => ({ x: edge, y }))), to];
+  const pieces = stops.slice(1).map(({ x, y }, index) => {
+    const before = stops[index]!;
+    const bend = Math.max(30, (x - before.x) / 2);
+    return `C${before.x + bend} ${before.y} ${x - bend} ${y} ${x} ${y}`;
+  });
+  return `M${from.x} ${from.y}${pieces.join('')}`;
+}
