@@ -1,6 +1,8 @@
 // Bundles the web console into dist/console, with the licences of all that is in it.
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { build } from 'esbuild';
+import { noticesFor } from './notices.js';
 
 const { metafile } = await build({
   entryPoints: ['index.html', 'icon.svg', 'main.tsx', 'styles/console.css'].map((file) => `src/console/${file}`),
@@ -16,11 +18,7 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 
-const packageOf = (path) => /^.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path) ?? [];
-const packages = new Map(Object.keys(metafile.inputs).map((path) => [packageOf(path)[1], packageOf(path)[0]]));
-const notices = [];
-for (const [name, folder] of packages) {
-  const file = folder && (await readdir(folder)).find((one) => /^licen[cs]e/i.test(one));
-  if (file) notices.push(`== ${name} ==\n\n${await readFile(`${folder}/${file}`, 'utf8')}`);
-}
-await writeFile('dist/console/licences.txt', notices.sort().join('\n\n'));
+await writeFile(
+  'dist/console/THIRD-PARTY-NOTICES.txt',
+  await noticesFor(Object.keys(metafile.inputs).map((file) => resolve(file))),
+);

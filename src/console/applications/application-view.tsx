@@ -28,12 +28,20 @@ function ApplicationPage({ application }: { application: Application }): JSX.Ele
   const selected = nodes.find(({ id }) => id === instance);
   return (
     <>
-      <PageHeader title={name} trail={[{ label: 'Applications', to: '/applications' }]} status={<Badge state={state} />}>
+      <PageHeader
+        title={name}
+        trail={[{ label: 'Applications', to: '/applications' }]}
+        status={<Badge state={state} />}
+      >
         <ChangeLinks subject={subject} kinds={ON_THE_WHOLE} />
       </PageHeader>
       <div class="split">
         <div class="work">
-          <Tabs names={['Topology', 'Instances', 'Plans', 'History']} current={tab} onPick={(one) => setQuery({ tab: one })} />
+          <Tabs
+            names={['Topology', 'Instances', 'Plans', 'History']}
+            current={tab}
+            onPick={(one) => setQuery({ tab: one })}
+          />
           {tab === 'Topology' && (
             <TopologyGraph
               nodes={nodes.map((node) => ({ ...node, state: stateOf(node) }))}
@@ -74,7 +82,11 @@ function ChangeLinks({ subject, kinds, node }: { subject: Subject; kinds: Change
   return <div class="row">{useSession().mayChange && links}</div>;
 }
 
-function Overview({ application: { run, outputs, csar, createdAt, nodes } }: { application: Application }): JSX.Element {
+function Overview({
+  application: { run, outputs, csar, createdAt, nodes },
+}: {
+  application: Application;
+}): JSX.Element {
   const states = [...Map.groupBy(nodes, stateOf)].map(([state, { length }]) => `${length} ${state}`);
   return (
     <>

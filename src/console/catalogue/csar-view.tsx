@@ -69,7 +69,10 @@ function CsarPage({ csar, topology }: { csar: Csar; topology: Topology }): JSX.E
 }
 
 function Overview({ csar, topology }: { csar: Csar; topology: Topology }): JSX.Element {
-  const inputs = topology.inputs.map((one) => [one.name, one.required ? 'required' : valueText(one.default) || 'optional']);
+  const inputs = topology.inputs.map((one) => [
+    one.name,
+    one.required ? 'required' : valueText(one.default) || 'optional',
+  ]);
   return (
     <>
       {csar.description && <p>{csar.description}</p>}
@@ -102,7 +105,13 @@ function NodeDetails({ node }: { node: Topology['nodes'][number] }): JSX.Element
       {description && <p>{description}</p>}
       <Facts
         title="Node"
-        values={{ Type: types[0], Host: host, Location: location, Instances: instances, Data: stateful ? 'stateful' : '' }}
+        values={{
+          Type: types[0],
+          Host: host,
+          Location: location,
+          Instances: instances,
+          Data: stateful ? 'stateful' : '',
+        }}
       />
       <Facts title="Properties" values={Object.fromEntries(node.properties.map((one) => [one.name, one.from?.text]))} />
       <Facts title="Operations" values={Object.fromEntries(operations)} />

@@ -49,7 +49,12 @@ function Deploy(props: FormProps): JSX.Element {
   return (
     <>
       <TextField label="Application name" value={answers.name} onChange={(name) => answer({ name })} />
-      <LocationPicker optional locations={locations} value={answers.location} onChange={(location) => answer({ location })} />
+      <LocationPicker
+        optional
+        locations={locations}
+        value={answers.location}
+        onChange={(location) => answer({ location })}
+      />
       <Placements {...props} />
       <InputsForm parameters={topology.inputs} texts={answers.inputs} onChange={(inputs) => answer({ inputs })} />
     </>
@@ -67,13 +72,21 @@ function Update(props: FormProps): JSX.Element {
       <SelectField
         label="Version"
         blank="The one that runs now"
-        options={(csars.data ?? []).map(({ id, name, createdAt }) => ({ value: id, label: `${name}, ${moment(createdAt)}` }))}
+        options={(csars.data ?? []).map(({ id, name, createdAt }) => ({
+          value: id,
+          label: `${name}, ${moment(createdAt)}`,
+        }))}
         value={csar}
         onChange={(id) => answer({ csar: id, inputs: {} })}
       />
       <DropZone onAdded={({ id }) => answer({ csar: id, inputs: {} })} />
       <Problem error={next.error} />
-      <InputsForm parameters={topology.inputs} whenEmpty="unchanged" texts={answers.inputs} onChange={(inputs) => answer({ inputs })} />
+      <InputsForm
+        parameters={topology.inputs}
+        whenEmpty="unchanged"
+        texts={answers.inputs}
+        onChange={(inputs) => answer({ inputs })}
+      />
       <Placements {...props} topology={topology} />
     </>
   );
@@ -130,7 +143,10 @@ function Pairs({ answers, answer }: FormProps): JSX.Element {
 
 function Invoke(props: FormProps): JSX.Element {
   const { topology, instances, answers, answer } = props;
-  const templates = [...topology.nodes, ...topology.relationships.filter(({ operations }) => operations.some((one) => one.implemented))];
+  const templates = [
+    ...topology.nodes,
+    ...topology.relationships.filter(({ operations }) => operations.some((one) => one.implemented)),
+  ];
   const operations = templates.find(({ name }) => name === answers.node)?.operations ?? [];
   const labels = instances.filter(({ node }) => node === answers.node).map(({ label }) => label);
   return (
@@ -142,13 +158,22 @@ function Invoke(props: FormProps): JSX.Element {
         onChange={(node) => answer({ node, instance: '', operation: '' })}
       />
       {labels.length > 1 && (
-        <SelectField label="Instance" blank="All of them" options={labels} value={answers.instance} onChange={(instance) => answer({ instance })} />
+        <SelectField
+          label="Instance"
+          blank="All of them"
+          options={labels}
+          value={answers.instance}
+          onChange={(instance) => answer({ instance })}
+        />
       )}
       <SelectField
         label="Operation"
         options={operations
           .filter(({ implemented }) => implemented)
-          .map((one) => ({ value: `${one.interface}/${one.name}`, label: `${one.name} (${shortType(one.interface)})` }))}
+          .map((one) => ({
+            value: `${one.interface}/${one.name}`,
+            label: `${one.name} (${shortType(one.interface)})`,
+          }))}
         value={answers.operation}
         onChange={(operation) => answer({ operation })}
       />

@@ -61,7 +61,9 @@ function ChangePage({ subject, kind, trail, plans, ...setting }: Props & Awaited
       if (query.draft && draft === undefined) return 'That draft is not in this browser. Choose a plan';
       const file = `${decodeURIComponent(draftAt.split('/').at(-1)!)}.bpmn`;
       const request = requestFor(kind, subject, answers, query.draft ? { xml: draft!, file } : query.plan);
-      return typeof request === 'string' ? request : { request, preview: await send<Preview>('POST', '/previews', request) };
+      return typeof request === 'string'
+        ? request
+        : { request, preview: await send<Preview>('POST', '/previews', request) };
     },
     [answers, query.draft, query.plan],
     { after: 250 },
@@ -81,13 +83,16 @@ function ChangePage({ subject, kind, trail, plans, ...setting }: Props & Awaited
 
   function edit(): void {
     if (query.draft) return go(query.draft);
-    if (draft !== undefined && draft !== ready!.preview.plan && !confirm('Replace the plan that you edited earlier?')) return;
+    if (draft !== undefined && draft !== ready!.preview.plan && !confirm('Replace the plan that you edited earlier?'))
+      return;
     writeDraft(editedAt, ready!.preview.plan);
     go(editedAt);
   }
 
   const Questions = FORMS[kind];
-  const named = plans.filter((one) => one.language === 'bpmn' && (one.origin !== 'generated' || (kind === 'run' && one.kind === 'management')));
+  const named = plans.filter(
+    (one) => one.language === 'bpmn' && (one.origin !== 'generated' || (kind === 'run' && one.kind === 'management')),
+  );
   const options = [
     ...(draft === undefined ? [] : [{ value: 'draft', label: 'Your drawing' }]),
     ...[...new Set(named.map(({ name }) => name))].map((name) => ({ value: `plan ${name}`, label: name })),
@@ -117,7 +122,9 @@ function ChangePage({ subject, kind, trail, plans, ...setting }: Props & Awaited
               blank={kind === 'run' ? undefined : 'The standard one'}
               options={options}
               value={query.draft ? 'draft' : query.plan && `plan ${query.plan}`}
-              onChange={(value) => setQuery({ draft: value === 'draft' ? draftAt : undefined, plan: /^plan (.*)/s.exec(value)?.[1] })}
+              onChange={(value) =>
+                setQuery({ draft: value === 'draft' ? draftAt : undefined, plan: /^plan (.*)/s.exec(value)?.[1] })
+              }
             />
           )}
           {kind === 'run' && (

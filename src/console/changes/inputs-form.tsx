@@ -33,10 +33,13 @@ export function InputsForm({ parameters, texts = {}, whenEmpty, onChange }: Prop
           value: Object.hasOwn(texts, name) ? texts[name] : '',
           onChange: (text: string) => onChange({ ...texts, [name]: text }),
         };
-        if (Array.isArray(options)) return <SelectField {...field} options={options.map(valueText)} blank={`(${empty})`} />;
+        if (Array.isArray(options))
+          return <SelectField {...field} options={options.map(valueText)} blank={`(${empty})`} />;
         // A key has line breaks, which a one-line field would drop.
         const lines = isNested || /private.?key|certificate/i.test(name) ? 3 : undefined;
-        return <TextField {...field} placeholder={empty} lines={lines} type={secret && !lines ? 'password' : undefined} />;
+        return (
+          <TextField {...field} placeholder={empty} lines={lines} type={secret && !lines ? 'password' : undefined} />
+        );
       })}
     </Section>
   );

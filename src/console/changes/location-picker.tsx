@@ -17,11 +17,14 @@ export function LocationPicker({ locations, value, optional, onChange }: Props):
   return (
     <Section title="Location">
       {locations.map(({ name, driver, summary, usable }) => {
-        const about = driver === 'local' ? "Runs the CSAR's scripts on the server's own machine, as its user." : summary;
+        const about =
+          driver === 'local' ? "Runs the CSAR's scripts on the server's own machine, as its user." : summary;
         const hint = usable ? about : 'To use it, start the server with --allow-local.';
         return <Choice {...choice(name)} label={name} hint={hint} disabled={!usable} />;
       })}
-      {optional && <Choice {...choice('')} label="As the CSAR says" hint="By its placement policies or its hosts' addresses." />}
+      {optional && (
+        <Choice {...choice('')} label="As the CSAR says" hint="By its placement policies or its hosts' addresses." />
+      )}
       {locations.length < 2 && <small>Add SSH hosts and clouds in locations.yaml, in the server's data folder.</small>}
     </Section>
   );

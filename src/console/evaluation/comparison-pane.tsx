@@ -35,11 +35,15 @@ export function ComparisonPane({ comparison }: { comparison: Comparison }): JSX.
         </button>
       </div>
       <Diagnostics list={diagnostics} />
-      <Table headings={['Figure', ...names]}>{rows(FIGURES.map(({ name, title }) => [title, plans.map((plan) => plan[name])]))}</Table>
+      <Table headings={['Figure', ...names]}>
+        {rows(FIGURES.map(({ name, title }) => [title, plans.map((plan) => plan[name])]))}
+      </Table>
       <img class="chart" alt="The main figures as bars" src={`data:image/svg+xml,${encodeURIComponent(chart)}`} />
       {differingOperations.length > 0 && (
         <Section title="Operations that differ">
-          <Table headings={['Calls of', ...names]}>{rows(differingOperations.map(({ operation, counts }) => [operation, counts]))}</Table>
+          <Table headings={['Calls of', ...names]}>
+            {rows(differingOperations.map(({ operation, counts }) => [operation, counts]))}
+          </Table>
         </Section>
       )}
       {differingOrders.length > 0 && (

@@ -57,7 +57,12 @@ export function EvaluationView(): JSX.Element {
             {files.map((file) => (
               <Choice key={file} label={file.name} checked onChange={() => setFiles(toggled(files, file, false))} />
             ))}
-            <FileButton label="Add BPMN or BPEL files" accept=".bpmn,.bpel,.xml" multiple onFiles={(more) => setFiles([...files, ...more])} />
+            <FileButton
+              label="Add BPMN or BPEL files"
+              accept=".bpmn,.bpel,.xml"
+              multiple
+              onFiles={(more) => setFiles([...files, ...more])}
+            />
           </Section>
           <Await loaded={known}>
             {(all) =>
@@ -66,7 +71,9 @@ export function EvaluationView(): JSX.Element {
                   The plans of each CSAR in <a href="#/csars">the catalogue</a> will be listed here.
                 </p>
               ) : (
-                [...Map.groupBy(all, ({ csar }) => csar)].map(([csar, plans]) => <Section title={csar}>{plans.map(choice)}</Section>)
+                [...Map.groupBy(all, ({ csar }) => csar)].map(([csar, plans]) => (
+                  <Section title={csar}>{plans.map(choice)}</Section>
+                ))
               )
             }
           </Await>

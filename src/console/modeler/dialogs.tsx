@@ -32,7 +32,12 @@ export function SaveDialog(props: {
   return (
     <Dialog title="Save the plan" onClose={props.onClose}>
       <Form onSubmit={() => start(save)}>
-        <TextField label="Name" hint="Every application of this CSAR can then run it." value={typed} onChange={setTyped} />
+        <TextField
+          label="Name"
+          hint="Every application of this CSAR can then run it."
+          value={typed}
+          onChange={setTyped}
+        />
         <Problem error={error} />
         <button type="submit" class="button primary" disabled={busy}>
           Save

@@ -94,7 +94,8 @@ function ModelerPage(props: { plan: PlanAddress; revert: () => void } & Awaited<
     addEventListener('keydown', onKey);
     return () => removeEventListener('keydown', onKey);
   });
-  const downloadPicture = async () => download(`${name}.svg`, withoutTheme((await modeler!.saveSVG()).svg), 'image/svg+xml');
+  const downloadPicture = async () =>
+    download(`${name}.svg`, withoutTheme((await modeler!.saveSVG()).svg), 'image/svg+xml');
 
   const status = <span class={isUnsaved ? 'badge wait' : 'badge idle'}>{isUnsaved ? 'unsaved' : origin}</span>;
   const [plans, close] = [{ ...trail[1], to: `${trail[1].to}?tab=Plans` }, () => setDialog(undefined)];
@@ -104,7 +105,12 @@ function ModelerPage(props: { plan: PlanAddress; revert: () => void } & Awaited<
         <IconButton icon="undo" label="Undo" disabled={!commands?.canUndo()} onClick={() => commands!.undo()} />
         <IconButton icon="redo" label="Redo" disabled={!commands?.canRedo()} onClick={() => commands!.redo()} />
         <IconButton icon="trash" label="Discard the changes" disabled={!isUnsaved} onClick={props.revert} />
-        <button type="button" class="button" disabled={!xml} onClick={() => download(`${name}.bpmn`, xml!, 'application/xml')}>
+        <button
+          type="button"
+          class="button"
+          disabled={!xml}
+          onClick={() => download(`${name}.bpmn`, xml!, 'application/xml')}
+        >
           <Icon name="download" /> BPMN
         </button>
         <button type="button" class="button" disabled={!xml} onClick={() => action.start(downloadPicture)}>
@@ -130,11 +136,26 @@ function ModelerPage(props: { plan: PlanAddress; revert: () => void } & Awaited<
             <div class="canvas" ref={places.container} />
             {modeler && <ZoomButtons services={modeler} left={TOOLS_WIDTH} />}
           </div>
-          {modeler && xml && <StatusBar subject={subject} modeler={modeler} xml={xml} yardstick={isTermination ? 'termination' : 'build'} />}
+          {modeler && xml && (
+            <StatusBar
+              subject={subject}
+              modeler={modeler}
+              xml={xml}
+              yardstick={isTermination ? 'termination' : 'build'}
+            />
+          )}
         </div>
         <div class="panel" role="region" aria-label="Properties" ref={places.propertiesPanel} />
       </div>
-      {dialog === 'save' && <SaveDialog subject={subject} suggested={origin === 'new' ? name : `my ${name}`} xml={xml!} onSaved={saved} onClose={close} />}
+      {dialog === 'save' && (
+        <SaveDialog
+          subject={subject}
+          suggested={origin === 'new' ? name : `my ${name}`}
+          xml={xml!}
+          onSaved={saved}
+          onClose={close}
+        />
+      )}
       {dialog === 'run' && <RunDialog uses={uses} onPick={run} onClose={close} />}
     </>
   );

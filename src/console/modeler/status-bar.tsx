@@ -22,7 +22,9 @@ interface Props {
 /** Has the server validate and count the plan while it is drawn. */
 export function StatusBar({ subject, modeler, xml, yardstick }: Props): JSX.Element {
   const [isOpen, setOpen] = useState(false);
-  const checked = useLoad(() => send<Assessment>('POST', `${pathOf(subject)}/plan-checks`, { xml }), [xml], { after: 300 });
+  const checked = useLoad(() => send<Assessment>('POST', `${pathOf(subject)}/plan-checks`, { xml }), [xml], {
+    after: 300,
+  });
   const generated = useLoad(async () => {
     const plan = await readPlan({ subject, origin: 'generated', name: yardstick });
     return send<{ elements: number }>('POST', '/plan-metrics', { xml: plan.xml });

@@ -26,7 +26,11 @@ export function useDrawing(source: string | undefined, topology: Topology, draft
   useEffect(() => {
     const { container, operationsPalette, propertiesPanel } = places;
     const modeler = createModeler(
-      { container: container.current!, operationsPalette: operationsPalette.current!, propertiesPanel: propertiesPanel.current! },
+      {
+        container: container.current!,
+        operationsPalette: operationsPalette.current!,
+        propertiesPanel: propertiesPanel.current!,
+      },
       topology,
     );
     async function keep(): Promise<void> {

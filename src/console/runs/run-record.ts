@@ -4,7 +4,8 @@ import type { Invocation, RunEvent } from '../api/types.js';
 const MOST_LOG_CHARACTERS = 200_000;
 
 /** One attempt at an operation. */
-export interface Step extends Pick<Invocation, 'number' | 'element' | 'label' | 'operation' | 'status' | 'attempt' | 'seconds'> {
+export interface Step
+  extends Pick<Invocation, 'number' | 'element' | 'label' | 'operation' | 'status' | 'attempt' | 'seconds'> {
   log: string;
   isLogCut?: boolean;
   /** The step whose end let the plan reach this one. */

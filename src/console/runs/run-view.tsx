@@ -45,7 +45,9 @@ function RunPage({ run, record, reload }: { run: Run; record: RunRecord; reload:
   const select = (element: string): void =>
     setQuery({ task: element, sheet: states?.has(element) ? picked : sheetWith(element, sheets, record)?.key });
   const shape = viewer && task && tab === 'Diagram' ? elementById(viewer, task)?.businessObject : undefined;
-  const called = sheets.find(({ plan, part }) => plan && part === sheet?.part && [shape?.calledElement, shape?.name].includes(plan));
+  const called = sheets.find(
+    ({ plan, part }) => plan && part === sheet?.part && [shape?.calledElement, shape?.name].includes(plan),
+  );
   const home = path`/applications/${run.application}`;
   const isLatest = application?.run.id === run.id;
   const trail = [
@@ -71,26 +73,47 @@ function RunPage({ run, record, reload }: { run: Run; record: RunRecord; reload:
           <div class="toolbar">
             <Tabs names={['Diagram', 'Timeline']} current={tab} onPick={(name) => setQuery({ tab: name })} />
             {sheets.length > 1 && tab === 'Diagram' && (
-              <select aria-label="Plan shown" value={sheet!.key} onChange={({ currentTarget }) => setQuery({ sheet: currentTarget.value, task: undefined })}>
+              <select
+                aria-label="Plan shown"
+                value={sheet!.key}
+                onChange={({ currentTarget }) => setQuery({ sheet: currentTarget.value, task: undefined })}
+              >
                 {sheets.map(({ key, title }) => (
                   <option value={key}>{title}</option>
                 ))}
               </select>
             )}
-            {sheet && <IconButton icon="download" label="Download the plan" onClick={() => download(`${run.kind}.bpmn`, sheet.xml, 'application/xml')} />}
+            {sheet && (
+              <IconButton
+                icon="download"
+                label="Download the plan"
+                onClick={() => download(`${run.kind}.bpmn`, sheet.xml, 'application/xml')}
+              />
+            )}
           </div>
           {tab === 'Timeline' ? (
             <Timeline run={run} record={record} selected={task} onSelect={select} />
           ) : (
             <Await loaded={plans}>
-              {() => <Diagram xml={sheet!.xml} states={states} selected={task} onSelect={(id) => setQuery({ task: id })} onShown={setViewer} />}
+              {() => (
+                <Diagram
+                  xml={sheet!.xml}
+                  states={states}
+                  selected={task}
+                  onSelect={(id) => setQuery({ task: id })}
+                  onShown={setViewer}
+                />
+              )}
             </Await>
           )}
         </div>
         <aside class="panel wide">
           {task === undefined ? (
             <>
-              <Facts title="Outputs" values={{ ...(run.status === 'done' && isLatest && application.outputs), ...run.outputs }} />
+              <Facts
+                title="Outputs"
+                values={{ ...(run.status === 'done' && isLatest && application.outputs), ...run.outputs }}
+              />
               <StepList steps={steps} onSelect={select} />
               <Facts title="Run" values={{ Started: moment(run.startedAt), By: run.startedBy }} />
             </>

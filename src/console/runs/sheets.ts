@@ -18,7 +18,13 @@ export function sheetsOf({ main, parts }: RunPlans): Sheet[] {
     const title = file.split(/[/\\]/).at(-1)!;
     return [
       { key: `${key}/`, title, xml, part },
-      ...called.map(({ name, xml: inner }) => ({ key: `${key}/${name}`, title: `${title} › ${name}`, xml: inner, part, plan: name })),
+      ...called.map(({ name, xml: inner }) => ({
+        key: `${key}/${name}`,
+        title: `${title} › ${name}`,
+        xml: inner,
+        part,
+        plan: name,
+      })),
     ];
   });
 }
@@ -29,7 +35,8 @@ export function statesOn(sheet: Sheet, sheets: Sheet[], record: RunRecord, run: 
   for (const [plan, elements] of record.states.get(sheet.part) ?? []) {
     // A process that is called within its own file is drawn with that file.
     if ((isOwnSheet(plan) ? plan : undefined) !== sheet.plan) continue;
-    for (const [id, state] of elements) states.set(id, state === 'active' && run.endedAt && run.status !== 'waiting' ? 'stopped' : state);
+    for (const [id, state] of elements)
+      states.set(id, state === 'active' && run.endedAt && run.status !== 'waiting' ? 'stopped' : state);
   }
   for (const { element } of run.waits) if (states.has(element)) states.set(element, 'waiting');
   return states;

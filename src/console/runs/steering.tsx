@@ -111,7 +111,8 @@ export function Steering({ run, isLatest, onSteered, onSelect }: Props & { isLat
             Waiting for the {kind} <b>{name}</b>
           </p>
         );
-        if (kind !== 'approval') return callout('wait', text, button('Send it', 'messages', { message: name }, 'primary'));
+        if (kind !== 'approval')
+          return callout('wait', text, button('Send it', 'messages', { message: name }, 'primary'));
         const answers = [
           button('Reject', 'approvals', { task: element, reject: true }),
           button('Approve', 'approvals', { task: element }, 'primary'),

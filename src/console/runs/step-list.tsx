@@ -19,7 +19,13 @@ export function StepList({ steps, onSelect }: { steps: Step[]; onSelect: (elemen
       {steps.length === 0 ? (
         <p class="muted">None has begun.</p>
       ) : (
-        <input type="search" placeholder="Filter" aria-label="Filter operations" value={filter} onInput={(event) => setFilter(event.currentTarget.value)} />
+        <input
+          type="search"
+          placeholder="Filter"
+          aria-label="Filter operations"
+          value={filter}
+          onInput={(event) => setFilter(event.currentTarget.value)}
+        />
       )}
       <div class="menu">
         {shown.map(({ number, element, operation, label, status, seconds }) => (

@@ -16,10 +16,16 @@ export function TaskPanel({ run, element, steps }: { run: Run; element: string; 
   const [picked, setPicked] = useState<string>();
   const newest = [...Map.groupBy(steps, ({ label }) => label).values()].map((attempts) => attempts.at(-1)!);
   const step =
-    steps.find(({ number }) => String(number) === picked) ?? newest.find(({ status }) => status === 'failed') ?? steps.at(-1)!;
-  const details = useLoad(() => list<Invocation>(path`/runs/${run.id}/invocations`, { element }), [step.number, step.status], {
-    every: step.status === 'running' ? 2000 : undefined,
-  });
+    steps.find(({ number }) => String(number) === picked) ??
+    newest.find(({ status }) => status === 'failed') ??
+    steps.at(-1)!;
+  const details = useLoad(
+    () => list<Invocation>(path`/runs/${run.id}/invocations`, { element }),
+    [step.number, step.status],
+    {
+      every: step.status === 'running' ? 2000 : undefined,
+    },
+  );
   const one = details.data?.find(({ number }) => number === step.number);
   return (
     <>
@@ -29,7 +35,10 @@ export function TaskPanel({ run, element, steps }: { run: Run; element: string; 
       {steps.length > 1 && (
         <SelectField
           label="Attempt"
-          options={steps.map(({ number, label, status }, index) => ({ value: String(number), label: `${index + 1}. ${label}: ${status}` }))}
+          options={steps.map(({ number, label, status }, index) => ({
+            value: String(number),
+            label: `${index + 1}. ${label}: ${status}`,
+          }))}
           value={String(step.number)}
           onChange={setPicked}
         />

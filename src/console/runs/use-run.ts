@@ -19,7 +19,9 @@ async function* eventsOf(id: string, after: number, signal: AbortSignal): AsyncG
   for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
     const blocks = (rest + piece.value).split('\n\n');
     rest = blocks.pop()!;
-    yield blocks.filter((block) => block.startsWith('id: ')).map((block) => JSON.parse(block.slice(block.indexOf('\ndata: ') + 7)));
+    yield blocks
+      .filter((block) => block.startsWith('id: '))
+      .map((block) => JSON.parse(block.slice(block.indexOf('\ndata: ') + 7)));
   }
 }
 

@@ -48,7 +48,11 @@ function SignedIn(): JSX.Element {
             </span>
           )}
           <IconButton icon="theme" label="Switch between light and dark" onClick={toggleTheme} />
-          {session.data && <span class="muted" title={`Role: ${session.data.role}`}>{session.data.name}</span>}
+          {session.data && (
+            <span class="muted" title={`Role: ${session.data.role}`}>
+              {session.data.name}
+            </span>
+          )}
           <button type="button" class="button quiet" onClick={signOut}>
             Sign out
           </button>

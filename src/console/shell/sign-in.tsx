@@ -21,7 +21,9 @@ export function SignIn(): JSX.Element {
             Sign in
           </button>
         </Form>
-        <p class="muted">The server prints a link with a token when it first starts. For another, run on its machine:</p>
+        <p class="muted">
+          The server prints a link with a token when it first starts. For another, run on its machine:
+        </p>
         <pre>npx topoplan token create NAME</pre>
       </div>
     </main>

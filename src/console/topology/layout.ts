@@ -94,7 +94,14 @@ export function layOutTopology(nodes: GraphNode[], allLinks: GraphLink[]): Pictu
 
 function rank(groups: Map<string | undefined, Stack[]>, edges: { v: string; w: string }[]): Point[][] {
   const graph = new graphlib.Graph({ compound: true });
-  graph.setGraph({ rankdir: 'LR', nodesep: 26, edgesep: 26, ranksep: groups.has(undefined) && groups.size === 1 ? 84 : 30, marginx: GAP, marginy: GAP });
+  graph.setGraph({
+    rankdir: 'LR',
+    nodesep: 26,
+    edgesep: 26,
+    ranksep: groups.has(undefined) && groups.size === 1 ? 84 : 30,
+    marginx: GAP,
+    marginy: GAP,
+  });
   for (const [location, members] of groups) {
     if (location) graph.setNode(`location ${location}`, {});
     for (const stack of members) {

@@ -36,7 +36,10 @@ function Entry(props: { injector: Injector; blueprint: Blueprint; label: string;
 
 function Palette({ injector }: { injector: Injector }): JSX.Element {
   const [search, setSearch] = useState('');
-  const words = search.toLowerCase().split(/[\s.]+/).filter(Boolean);
+  const words = search
+    .toLowerCase()
+    .split(/[\s.]+/)
+    .filter(Boolean);
   const matching = injector.get('operations').targets.flatMap(({ name: target, operations }) => {
     const offered = operations
       // A host's lifecycle is its location's work, and the whole application's is built in.
@@ -57,7 +60,13 @@ function Palette({ injector }: { injector: Injector }): JSX.Element {
         </div>
       </Section>
       <Section title="Operations">
-        <input type="search" placeholder="Search" aria-label="Search operations" value={search} onInput={(event) => setSearch(event.currentTarget.value)} />
+        <input
+          type="search"
+          placeholder="Search"
+          aria-label="Search operations"
+          value={search}
+          onInput={(event) => setSearch(event.currentTarget.value)}
+        />
         <small>Drag one in, or click it to add it after the selected shape.</small>
         <div>
           {shown.map(({ target, offered }) => (
@@ -67,7 +76,11 @@ function Palette({ injector }: { injector: Injector }): JSX.Element {
                 {offered.map(({ interface: name, name: operation }) => {
                   const properties = taskFor({ target, interface: name, operation });
                   return (
-                    <Entry injector={injector} blueprint={{ type: 'bpmn:ServiceTask', properties }} label={properties.name}>
+                    <Entry
+                      injector={injector}
+                      blueprint={{ type: 'bpmn:ServiceTask', properties }}
+                      label={properties.name}
+                    >
                       <span>{operation}</span>
                     </Entry>
                   );

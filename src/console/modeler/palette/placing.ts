@@ -13,7 +13,8 @@ function shapeOf(injector: Injector, { type, properties = {} }: Blueprint): Shap
   const shape = injector.get('elementFactory').createShape({ type, businessObject });
   // A label that is wider than its task would be broken in mid-word.
   const letters = Math.max(0, ...(properties.name ?? '').split(' ').map(({ length }) => length));
-  if (is(shape, 'bpmn:Task')) shape.width = Math.min(300, Math.max(shape.width, Math.ceil((letters * 7 + 16) / 20) * 20));
+  if (is(shape, 'bpmn:Task'))
+    shape.width = Math.min(300, Math.max(shape.width, Math.ceil((letters * 7 + 16) / 20) * 20));
   return shape;
 }
 

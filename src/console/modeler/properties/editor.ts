@@ -33,14 +33,18 @@ export class Editor {
 
   /** The value and handler of a field for a text attribute. */
   text(name: string, on = this.model): { value: string; onChange: (text: string) => void } {
-    return { value: (on[name] as string | undefined) ?? '', onChange: (text) => this.set({ [name]: text || undefined }, on) };
+    return {
+      value: (on[name] as string | undefined) ?? '',
+      onChange: (text) => this.set({ [name]: text || undefined }, on),
+    };
   }
 
   /** The same for a child element that holds an expression. */
   expression(name: string, on = this.model): ReturnType<Editor['text']> {
     return {
       value: (on[name] as BpmnElement | undefined)?.body ?? '',
-      onChange: (body) => this.set({ [name]: body ? this.create('bpmn:FormalExpression', { body }, on) : undefined }, on),
+      onChange: (body) =>
+        this.set({ [name]: body ? this.create('bpmn:FormalExpression', { body }, on) : undefined }, on),
     };
   }
 

@@ -13,7 +13,13 @@ export function OrderGroup({ editor: { element, injector } }: GroupProps): JSX.E
     const flow = swappableFlow(element as Shape, side);
     const swap = () => injector.get('commandStack').execute(SWAP_STEPS, { flow });
     return (
-      <button type="button" class="button" disabled={!flow} title="Change places with the task beside it" onClick={swap}>
+      <button
+        type="button"
+        class="button"
+        disabled={!flow}
+        title="Change places with the task beside it"
+        onClick={swap}
+      >
         {label}
       </button>
     );
@@ -34,7 +40,13 @@ export function ScriptGroup({ editor }: GroupProps): JSX.Element {
       {editor.model.scriptFormat === 'feel' ? (
         <TextField label="Result variable" {...editor.text('resultVariable')} />
       ) : (
-        <SelectField label="Node" blank="The one in its label" hint="It runs on this node's host." options={nodes} {...editor.text('node')} />
+        <SelectField
+          label="Node"
+          blank="The one in its label"
+          hint="It runs on this node's host."
+          options={nodes}
+          {...editor.text('node')}
+        />
       )}
       <TextField label="Code" lines={8} {...editor.text('script')} />
     </Section>
@@ -64,7 +76,9 @@ export function DataGroup({ editor }: GroupProps): JSX.Element {
 }
 
 export function CallGroup({ editor }: GroupProps): JSX.Element {
-  return <TextField label="Called plan" hint="The name of a saved or shipped plan." {...editor.text('calledElement')} />;
+  return (
+    <TextField label="Called plan" hint="The name of a saved or shipped plan." {...editor.text('calledElement')} />
+  );
 }
 
 export function VariablesGroup({ editor }: GroupProps): JSX.Element {
@@ -77,13 +91,26 @@ export function VariablesGroup({ editor }: GroupProps): JSX.Element {
 }
 
 export function FlowGroup({ editor }: GroupProps): JSX.Element {
-  return <TextField label="Condition" lines={2} hint="FEEL, such as: nodes.web.port = 80" {...editor.expression('conditionExpression')} />;
+  return (
+    <TextField
+      label="Condition"
+      lines={2}
+      hint="FEEL, such as: nodes.web.port = 80"
+      {...editor.expression('conditionExpression')}
+    />
+  );
 }
 
 export function PlanGroup({ editor }: GroupProps): JSX.Element {
   return (
     <>
-      <Mappings editor={editor} title="Plan inputs" type="tosca:Input" second="default" hint="One with no default is required." />
+      <Mappings
+        editor={editor}
+        title="Plan inputs"
+        type="tosca:Input"
+        second="default"
+        hint="One with no default is required."
+      />
       <Mappings editor={editor} title="Plan outputs" type="tosca:Output" hint="FEEL after =, such as =nodes.web.url" />
     </>
   );
@@ -92,14 +119,24 @@ export function PlanGroup({ editor }: GroupProps): JSX.Element {
 export function TimerGroup({ editor }: GroupProps): JSX.Element {
   const timer = editor.model.eventDefinitions![0]!;
   const kind = ['timeDate', 'timeCycle'].find((name) => timer[name]) ?? 'timeDuration';
-  return <TextField label="Timer" hint="ISO 8601, such as PT30S, or FEEL after =." {...editor.expression(kind, timer)} />;
+  return (
+    <TextField label="Timer" hint="ISO 8601, such as PT30S, or FEEL after =." {...editor.expression(kind, timer)} />
+  );
 }
 
 export function LoopGroup({ editor }: GroupProps): JSX.Element {
   const loop = editor.model.loopCharacteristics as BpmnElement;
   return loop.$instanceOf('bpmn:StandardLoopCharacteristics') ? (
-    <TextField label="Repeat while" hint="FEEL. It may use loopCounter." {...editor.expression('loopCondition', loop)} />
+    <TextField
+      label="Repeat while"
+      hint="FEEL. It may use loopCounter."
+      {...editor.expression('loopCondition', loop)}
+    />
   ) : (
-    <TextField label="How many times" hint="FEEL. Inside, loopCounter counts from 1." {...editor.expression('loopCardinality', loop)} />
+    <TextField
+      label="How many times"
+      hint="FEEL. Inside, loopCounter counts from 1."
+      {...editor.expression('loopCardinality', loop)}
+    />
   );
 }

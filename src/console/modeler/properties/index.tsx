@@ -24,14 +24,18 @@ const GROUPS: [(editor: Editor) => unknown, FunctionComponent<GroupProps>][] = [
 function titleOf(editor: Editor): string {
   if (editor.is('Process', 'Collaboration')) return 'Plan';
   if (editor.is('UserTask', 'ManualTask')) return 'Approval';
-  return editor.model.$type.replace(/^bpmn:|Reference$/g, '').replace(/\B[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+  return editor.model.$type
+    .replace(/^bpmn:|Reference$/g, '')
+    .replace(/\B[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 }
 
 function Panel({ editor }: GroupProps): JSX.Element {
   return (
     <>
       <h2>{titleOf(editor)}</h2>
-      {editor.is('FlowElement', 'Process', 'Participant', 'Lane') && <TextField label="Label" {...editor.text('name')} />}
+      {editor.is('FlowElement', 'Process', 'Participant', 'Lane') && (
+        <TextField label="Label" {...editor.text('name')} />
+      )}
       {editor.injector
         .get('findings')
         .of(editor.model.id!)

@@ -22,7 +22,14 @@ export function Mappings({ editor, title, type, second = 'value', except = [], h
         <div class="row pair">
           {['name', second].map((attribute) => {
             const { value, onChange } = editor.text(attribute, mapping);
-            return <input aria-label={attribute} placeholder={attribute} value={value} onInput={(event) => onChange(event.currentTarget.value)} />;
+            return (
+              <input
+                aria-label={attribute}
+                placeholder={attribute}
+                value={value}
+                onInput={(event) => onChange(event.currentTarget.value)}
+              />
+            );
           })}
           <IconButton icon="close" label="Remove" onClick={() => editor.replaceMapping(type, mapping)} />
         </div>

@@ -38,9 +38,17 @@ export function OperationGroup({ editor }: GroupProps): JSX.Element {
           <>
             <SelectField
               label="Interface"
-              options={[...new Set(all.map((one) => one.interface))].map((value) => ({ value, label: shortType(value) }))}
+              options={[...new Set(all.map((one) => one.interface))].map((value) => ({
+                value,
+                label: shortType(value),
+              }))}
               value={ref.interface}
-              onChange={(name) => choose(ref.target, all.filter((one) => one.interface === name))}
+              onChange={(name) =>
+                choose(
+                  ref.target,
+                  all.filter((one) => one.interface === name),
+                )
+              }
             />
             <SelectField
               label="Operation"
