@@ -82,10 +82,7 @@ export class Transitions {
     delete instance.failure;
     if (!role) return [instance];
     const wanted = (isNode(instance) ? this.#target.nodes : this.#target.relationships).get(instance.id);
-    if (wanted && !looksBack(role) && role !== 'check' && role !== 'test') {
-      if (isNode(instance) && this.#skipsConfiguring(instance, wanted, role)) instance.misconfigured = true;
-      instance.release = wanted.release;
-    }
+    if (wanted && !looksBack(role) && role !== 'check' && role !== 'test') this.#adopt(instance, wanted, role);
     if (isNode(instance)) return [instance, ...this.#beginOnNode(instance, role)];
     if (isRelationshipRole(role)) instance.progress[role] = 'begun';
     return [instance];
@@ -99,12 +96,20 @@ export class Transitions {
     return [instance];
   }
 
-  /** A drawn plan may start a node under the new release without configuring it. That is then still to do. */
-  #skipsConfiguring(node: NodeInstance, wanted: Instance, role: Role): boolean {
-    if (node.release === wanted.release || stageOf(node) < 2 || role === 'configure' || role === 'modify') return false;
-    if (!hasWork(this.#target, wanted, 'configure', 'modify')) return false;
-    this.#ahead ??= new ModelView(this.#target, this.#working);
-    return differences(this.#view, node, this.#ahead, wanted).length > 0;
+  /** Moves an instance to the target's release. */
+  #adopt(instance: Instance, wanted: Instance, role: Role): void {
+    if (instance.release !== wanted.release && isNode(instance) && exists(instance)) {
+      const ahead = (this.#ahead ??= new ModelView(this.#target, this.#working));
+      // A drawn plan may start a node without configuring it. That is then still to do.
+      const skips =
+        role !== 'configure' &&
+        role !== 'modify' &&
+        stageOf(instance) >= 2 &&
+        hasWork(this.#target, wanted, 'configure', 'modify');
+      if (skips && differences(this.#view, instance, ahead, wanted).length > 0) instance.misconfigured = true;
+      for (const name of ahead.superseded(wanted)) delete instance.attributes[name];
+    }
+    instance.release = wanted.release;
   }
 
   #beginOnNode(node: NodeInstance, role: Role): Instance[] {

@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../tosca/diagnostics.js';
 import { evaluate } from '../tosca/evaluate.js';
 import type { Expression } from '../tosca/expression.js';
 import type { HasFields, NodeTemplate, NodeView, RelationshipView, Scope } from '../tosca/topology.js';
 import { own, type Value, type Values } from '../tosca/value.js';
+import { hasWork } from './lifecycle.js';
 import {
   exists,
   groupBy,
@@ -42,6 +44,8 @@ export class ModelView {
   readonly #nodes: Map<string, NodeInstance[]>;
   readonly #outgoing: Map<string, RelationshipInstance[]>;
   readonly #incoming: Map<string, RelationshipInstance[]>;
+  readonly #superseded = new Map<string, string[]>();
+  #present: ModelView | undefined;
   #standIns: { node: NodeInstance; stack: NodeTemplate[] }[] | undefined;
 
   constructor(model: Model, live: Model = model) {
@@ -90,6 +94,25 @@ export class ModelView {
     const live = this.#liveInstance(instance);
     const declared = Object.entries(this.#fields(instance, 'attributes')).filter(([, value]) => value !== null);
     return { ...this.properties(instance), ...Object.fromEntries(declared), ...live?.attributes };
+  }
+
+  /** The attributes that stand over a property which this model changes. The new value of the property wins. */
+  superseded(instance: Instance): string[] {
+    const live = this.#liveInstance(instance);
+    if (!live || live.release === instance.release || !hasWork(this.model, instance, 'configure', 'start', 'modify'))
+      return [];
+    let names = this.#superseded.get(instance.id);
+    if (!names) {
+      // A property may read an attribute of its own node.
+      this.#superseded.set(instance.id, []);
+      this.#present ??= new ModelView(this.#live);
+      const [before, after] = [this.#present.properties(live), this.properties(instance)];
+      names = Object.keys(after).filter(
+        (name) => Object.hasOwn(live.attributes, name) && !isDeepStrictEqual(own(before, name), after[name]),
+      );
+      this.#superseded.set(instance.id, names);
+    }
+    return names;
   }
 
   #fields(instance: Instance, kind: keyof HasFields): Values {
@@ -154,7 +177,9 @@ export class ModelView {
       id: instance.id,
       attribute: (key) => {
         const live = this.#liveInstance(instance);
-        return key === 'state' && live && isNode(live) ? live.state : own(live?.attributes, key);
+        if (key === 'state' && live && isNode(live)) return live.state;
+        const value = own(live?.attributes, key);
+        return value === undefined || this.superseded(instance).includes(key) ? undefined : value;
       },
       outputsOf: (interfaceName, operation) =>
         own(this.#liveInstance(instance)?.outputs, outputsKey(interfaceName, operation)),

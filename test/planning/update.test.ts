@@ -155,6 +155,20 @@ test.each<[string, Partial<Part>, string]>([
   expect(labels(towards(execute(rest).model, version(2)))).toEqual([]);
 });
 
+test('a changed property wins over what a script once reported for it', () => {
+  const version = (value: number): Design => ({
+    parts: {
+      db: { host: 'one', revision: value },
+      web: { host: 'two', needs: ['db'], links: ['add_target'], inputs: { configure: field('revision', 'db') } },
+    },
+  });
+  const current = deployed(version(1));
+  current.nodes.get('db_0')!.attributes = { revision: 1, pid: 7 };
+  const change = towards(current, version(2));
+  expect(summary(change)).toContain('reconfigure web; input configure.value: 1 -> 2');
+  expect(execute(change).model.nodes.get('db_0')?.attributes).toEqual({ pid: 7 });
+});
+
 test('what a drawn update leaves out is still to do', () => {
   const next = { parts: { app: { host: 'one', revision: 2 } } };
   const restarted = runOnly(towards(deployed({ parts: { app: { host: 'one' } } }), next), /stop|start/);

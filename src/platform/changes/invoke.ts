@@ -1,4 +1,3 @@
-import { parseRef } from '../../bpmn/operation-ref.js';
 import { Selectors } from '../../model/selectors.js';
 import { refusal } from '../../tosca/diagnostics.js';
 import { givenNames, typedInputs } from '../inputs.js';
@@ -19,8 +18,8 @@ export interface InvokeRequest extends ChangeRequest {
 export function invoke(platform: Platform, request: InvokeRequest): Promise<Change> {
   return changeOf(platform, request.application, request, (current, _application, diagnostics) => {
     const catalog = catalogOf(current);
-    const selected = catalog.template(request.node) ? undefined : parseRef(`tosca:${request.node}/x`);
-    const { target = request.node, instance } = selected ?? {};
+    const selected = catalog.template(request.node) ? undefined : /^(.+)\[([^[\]]+)\]$/.exec(request.node);
+    const [, target = request.node, instance] = selected ?? [];
     const [, interfaceName, name = request.operation] = /^(.+)[/.]([^/.]+)$/.exec(request.operation) ?? [];
     const whole = catalog.resolve({ target, operation: request.operation });
     const found = 'problem' in whole ? catalog.resolve({ target, interface: interfaceName, operation: name }) : whole;
