@@ -147,5 +147,3 @@ export function probe(cli: Pick<Cli, 'folder' | 'write'>) {
     },
   };
 }
-
-export type Probe = ReturnType<typeof probe>;

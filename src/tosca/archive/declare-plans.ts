@@ -1,8 +1,8 @@
 /** Declares plans in a definitions file by inserting text, so that all else in it stays as it was written. */
 import { posix } from 'node:path';
+import { dump } from 'js-yaml';
 import { SaxesParser } from 'saxes';
 import xmlbuilder from 'xmlbuilder';
-import { stringify } from 'yaml';
 import { Diagnostics } from '../diagnostics.js';
 import type { ShippedPlan } from '../topology.js';
 import { TOSCA } from '../xml/names.js';
@@ -35,7 +35,7 @@ export function declareInYaml(text: string, entry: string, plans: DeclaredPlan[]
   }
   const indent = holder.kind === 'map' ? lines[start.line - 1]!.search(/\S/) : key.indent + 2;
   const endOfKeyLine = lines.slice(0, key.line).join('').trimEnd().length;
-  return insert(text, endOfKeyLine, indented(stringify(added, { lineWidth: 0 }), ' '.repeat(indent)));
+  return insert(text, endOfKeyLine, indented(dump(added, { lineWidth: -1 }), ' '.repeat(indent)));
 }
 
 export function declareInXml(text: string, entry: string, plans: DeclaredPlan[]): string {

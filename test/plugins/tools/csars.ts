@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { scratchCli } from '../../support/cli.js';
 import { folderWith, zipWith } from '../../support/csar-files.js';
 import { startSshd } from '../../support/sshd.js';
@@ -22,7 +22,7 @@ export function yamlCsar(app, files, { nodes = {}, template = {}, types = {}, se
       ...rest,
     },
   };
-  return folderWith({ 'service.yaml': stringify(service, { aliasDuplicateObjects: false }), ...files });
+  return folderWith({ 'service.yaml': dump(service, { noRefs: true, skipInvalid: true }), ...files });
 }
 
 export const lifecycle = (operations) => ({ interfaces: { Standard: { operations } } });
