@@ -2,6 +2,7 @@
 // hundreds of modules in them.
 import { chmod, cp, readFile, rm, writeFile } from 'node:fs/promises';
 import { build } from 'rolldown';
+import { noticesFor } from './notices.js';
 
 const { version } = JSON.parse(await readFile('package.json', 'utf8'));
 
@@ -36,6 +37,7 @@ await build({
   output: { file: 'dist/topoplan.js' },
 });
 await chmod('dist/topoplan.js', 0o755);
+await writeFile('dist/THIRD-PARTY-NOTICES.txt', await noticesFor(output.flatMap((chunk) => chunk.moduleIds ?? [])));
 
 // The API's reference page, which has to work offline.
 await cp('src/api/reference', 'dist/reference', { recursive: true });
@@ -48,3 +50,5 @@ for (const file of [
 ]) {
   await cp(`node_modules/swagger-ui-dist/${file}`, `dist/reference/${file}`);
 }
+
+await import('./build-console.js');

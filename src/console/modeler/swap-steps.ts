@@ -40,8 +40,8 @@ class SwapStepsHandler {
     modeling.moveElements([first], { x: forward, y: down }, undefined, { autoResize: false } as never);
     modeling.moveElements([second], { x: back, y: -down }, undefined, { autoResize: false } as never);
 
-    for (const { one, route } of into) modeling.reconnect(one, one.source!, second, route);
-    for (const { one, route } of out) modeling.reconnect(one, first, one.target!, route);
+    for (const { one, route } of into) modeling.reconnect(one, one.source as Shape, second, route);
+    for (const { one, route } of out) modeling.reconnect(one, first, one.target as Shape, route);
     const middle = ({ x, y, width, height }: Shape) => ({ x: x + width / 2, y: y + height / 2 });
     modeling.reconnect(flow, second, first, [middle(second), middle(first)]);
     modeling.layoutConnection(flow);
