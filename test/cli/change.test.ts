@@ -1,4 +1,4 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchCli } from '../support/cli.js';
@@ -168,7 +168,8 @@ test('backup, test, freeze and defrost plans are generated where nodes have the 
   expect(app.begun()).toEqual(['db.test', 'web.test', 'db.backup']);
 
   app.clear();
-  await cli.run('run', 'app', 'freeze', '--yes');
+  await cli.run('run', 'app', 'freeze', '--save-plan', 'freeze.bpmn');
+  await cli.run('run', 'app', 'freeze', '--plan', 'freeze.bpmn', '--yes');
   app.expectRan([...stepsOf(['web', 'db'], DOWN), 'db.backup']);
   app.expectOrder('web.stop', 'db.backup', 'db.stop');
   expect(await cli.json('list')).toMatchObject([{ state: 'frozen' }]);
@@ -207,6 +208,20 @@ test('a refresh records drift, and heal restarts only what is down', async () =>
     'web>db.add_target',
   ]);
   await cli.run('status', 'app', '--refresh');
+});
+
+test("a lost host's database is rebuilt from its backup, once the newer data is given up", async () => {
+  const operations = [...LIFECYCLE, 'backup', 'restore', 'write', 'read', 'where'];
+  const script = `${KEEPS_DATA}\n[ "$TOPOPLAN_OPERATION" != where ] || printf %s "$HOME"`;
+  const { cli } = await deployed({ db: { operations } }, { script });
+  await cli.run('invoke', 'app', 'db', 'write');
+  await cli.run('run', 'app', 'backup');
+  const host = (await cli.json('invoke', 'app', 'db', 'where')).outputs.stdout;
+  expect(host).toContain(cli.home);
+  rmSync(host, { recursive: true });
+  expect((await cli.exits(1, 'heal', 'app', '--yes')).stderr).toMatch(/from its backup of .* --discard-data db/);
+  await cli.run('heal', 'app', '--yes', '--discard-data', 'db');
+  expect((await cli.json('invoke', 'app', 'db', 'read')).outputs.stdout).toBe('precious\n');
 });
 
 test('heal fails if the node is still not healthy afterwards', async () => {

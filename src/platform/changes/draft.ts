@@ -120,5 +120,5 @@ function misfitOf(madeFor: string | undefined, basis: string | undefined): strin
 
 function leftOutMessage(labels: string[]): string {
   const more = labels.length > MOST_NAMED ? `, and ${labels.length - MOST_NAMED} more` : '';
-  return `The plan leaves out: ${labels.slice(0, MOST_NAMED).join(', ')}${more}. "topoplan update" does later what stays undone.`;
+  return `The plan leaves out: ${labels.slice(0, MOST_NAMED).join(', ')}${more}. Add what it needs, or run without --plan.`;
 }

@@ -36,11 +36,12 @@ export function runPlan(platform: Platform, request: RunPlanRequest): Promise<Ch
     }
 
     const same = { kind: 'run' as const, current, target: current };
-    if (plan !== undefined) return { ...same, title: `run ${file}` };
     const source = await namedPlan(releaseOf(current) as FullRelease, name);
-    if (source) return { ...same, title: `run ${name}`, source };
-    const intent = generated.get(name)?.();
+    // An edited freeze is still a freeze: it has that target, and the data is guarded.
+    const intent = source ? undefined : generated.get(name)?.();
     if (intent) return intent;
+    if (plan !== undefined) return { ...same, title: `run ${file}` };
+    if (source) return { ...same, title: `run ${name}`, source };
     const hint = suggestion(name, [...known, ...allSplits(topology).map((one) => one.name)]);
     throw refusal(
       'unknown-plan',
