@@ -26,5 +26,6 @@ module.exports = {
       to: { path: 'node_modules/(bpmn-engine|bpmn-elements)/' },
     },
   ].map((rule) => ({ severity: 'error', ...rule })),
-  options: { parser: 'swc', doNotFollow: { path: 'node_modules' } },
+  // The parser reads no JSX, so the console's views are left out.
+  options: { parser: 'swc', exclude: { path: '[.]tsx$' }, doNotFollow: { path: 'node_modules' } },
 };
