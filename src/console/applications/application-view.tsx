@@ -6,7 +6,7 @@ import { type ChangeKind, CHANGES } from '../changes/change-kinds.js';
 import { PlanList } from '../plans/plan-list.js';
 import { TopologyGraph } from '../topology/topology-graph.js';
 import { Await, Badge, toneOf } from '../ui/feedback.js';
-import { count, moment } from '../ui/format.js';
+import { moment } from '../ui/format.js';
 import { useLoad } from '../ui/hooks.js';
 import { Facts, PageHeader, PanelTitle, Section, Tabs } from '../ui/layout.js';
 import { useQuery, withQuery } from '../ui/router.js';
@@ -99,10 +99,7 @@ function Overview({
           <Badge state={run.status} />
         </a>
       </Section>
-      <Facts
-        title="About"
-        values={{ CSAR: csar, Created: moment(createdAt), [count(nodes.length, 'instance')]: states.join(', ') }}
-      />
+      <Facts title="About" values={{ CSAR: csar, Created: moment(createdAt), Instances: states.join(', ') }} />
       <p class="muted">Select a node to see its attributes.</p>
     </>
   );

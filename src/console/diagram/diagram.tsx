@@ -32,6 +32,10 @@ export function Diagram({ xml, states, selected, onSelect, onShown }: Props): JS
     viewer.on('element.click', ({ element }: { element: Element }) => {
       listener.current?.(element.parent && !element.waypoints ? element.businessObject.id : undefined);
     });
+    // Labels are too small to read when a large plan is shown whole.
+    viewer.on('element.hover', ({ element }: { element: Element }) => {
+      container.current!.title = (element.parent && element.businessObject.name) ?? '';
+    });
     await viewer.importXML(xml);
     fit(viewer, { smallest: 0.25 });
     return viewer;

@@ -7,6 +7,7 @@ import type Canvas from 'diagram-js/lib/core/Canvas.js';
 import type EventBus from 'diagram-js/lib/core/EventBus.js';
 import type AutoPlace from 'diagram-js/lib/features/auto-place/AutoPlace.js';
 import type Create from 'diagram-js/lib/features/create/Create.js';
+import type Palette from 'diagram-js/lib/features/palette/Palette.js';
 import type Selection from 'diagram-js/lib/features/selection/Selection.js';
 import type { Findings } from './findings.js';
 import type { Operations } from './operations.js';
@@ -17,11 +18,13 @@ interface ByName {
   canvas: Canvas;
   commandStack: CommandStack;
   create: Create;
+  directEditing: { cancel(): void };
   elementFactory: ElementFactory;
   eventBus: EventBus;
   findings: Findings;
   modeling: Modeling;
   operations: Operations;
+  palette: Palette;
   selection: Selection;
 }
 

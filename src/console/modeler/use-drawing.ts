@@ -8,7 +8,7 @@ import { writeDraft } from '../plans/drafts.js';
 import { createModeler, planOf } from './create-modeler.js';
 
 /** The room that bpmn-js's own tools take. */
-export const TOOLS_WIDTH = 100;
+export const TOOLS_WIDTH = 120;
 
 export interface Drawing {
   places: Record<'container' | 'operationsPalette' | 'propertiesPanel', RefObject<HTMLDivElement>>;

@@ -21,7 +21,9 @@ interface Props {
 export function CancelButton({ run, onSteered }: Omit<Props, 'onSelect'>): JSX.Element | null {
   const { start, busy, error } = useAction();
   if (!useSession().mayChange || !(isLive(run) || run.status === 'waiting')) return null;
-  const cancel = () => start(() => send('POST', path`/runs/${run.id}/cancel`).then(onSteered));
+  const cancel = () =>
+    confirm('Stop this run and its scripts? It can be resumed.') &&
+    start(() => send('POST', path`/runs/${run.id}/cancel`).then(onSteered));
   return (
     <>
       <Problem error={error} />
@@ -72,7 +74,7 @@ export function Steering({ run, isLatest, onSteered, onSelect }: Props & { isLat
   );
   const reasons = failures.slice(0, MOST_FAILURES).map(({ message, element }) => (
     <p>
-      {message.split('\n')[0]}{' '}
+      {element ? message.split('\n')[0] : message}{' '}
       {element && (
         <button type="button" class="link" onClick={() => onSelect(element)}>
           Show the log

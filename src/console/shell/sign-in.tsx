@@ -24,7 +24,10 @@ export function SignIn(): JSX.Element {
         <p class="muted">
           The server prints a link with a token when it first starts. For another, run on its machine:
         </p>
-        <pre>npx topoplan token create NAME</pre>
+        <pre>topoplan token create NAME</pre>
+        <small>
+          In a checkout, <code>topoplan</code> is <code>node dist/topoplan.js</code>.
+        </small>
       </div>
     </main>
   );

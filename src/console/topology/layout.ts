@@ -98,7 +98,7 @@ function rank(groups: Map<string | undefined, Stack[]>, edges: { v: string; w: s
     rankdir: 'LR',
     nodesep: 26,
     edgesep: 26,
-    ranksep: groups.has(undefined) && groups.size === 1 ? 84 : 30,
+    ranksep: groups.has(undefined) && groups.size === 1 ? 84 : 48,
     marginx: GAP,
     marginy: GAP,
   });

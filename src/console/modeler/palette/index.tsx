@@ -17,6 +17,8 @@ const ELEMENTS: (Blueprint & { title: string; icon: string })[] = [
   },
   { title: 'Script task', icon: 'script-task', type: 'bpmn:ScriptTask', properties: { scriptFormat: 'sh' } },
   { title: 'Data object', icon: 'data-object', type: 'bpmn:DataObjectReference' },
+  { title: 'Approval', icon: 'user-task', type: 'bpmn:UserTask', properties: { name: 'Go ahead?' } },
+  { title: 'Call of another plan', icon: 'call-activity', type: 'bpmn:CallActivity' },
 ];
 
 function Entry(props: { injector: Injector; blueprint: Blueprint; label: string; children: ComponentChildren }) {
@@ -97,6 +99,13 @@ function Palette({ injector }: { injector: Injector }): JSX.Element {
 }
 
 function mount(injector: Injector, parent: HTMLElement): void {
+  // No plan with a data store can run.
+  injector.get('palette').registerProvider(1, {
+    getPaletteEntries:
+      () =>
+      ({ 'create.data-store': _dataStore, ...entries }) =>
+        entries,
+  });
   render(<Palette injector={injector} />, parent);
   injector.get('eventBus').on('diagram.destroy', () => render(null, parent));
 }

@@ -29,5 +29,6 @@ export function appendToSelection(injector: Injector, blueprint: Blueprint, even
     return startDragging(injector, blueprint, event);
   }
   const added = injector.get('autoPlace').append(selected as Shape, shapeOf(injector, blueprint));
+  injector.get('directEditing').cancel();
   injector.get('canvas').scrollToElement(added, 120);
 }
