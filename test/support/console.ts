@@ -5,6 +5,7 @@ import { scratchCli } from './cli.js';
 import { serve } from './server.js';
 
 const PATIENCE_MS = 90_000;
+const SCREENSHOTS = process.env.TOPOPLAN_SCREENSHOTS;
 
 /**
  * Gives a function that starts a server and opens its console, at laptop size, by the link that it prints.
@@ -19,7 +20,10 @@ export function consoleInChromium() {
     const cli = scratchCli();
     cli.locations({ east: { driver: 'local' } });
     const server = await serve(cli, '--allow-local');
-    const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });
+    const page = await browser.newPage({
+      viewport: { width: 1366, height: 768 },
+      deviceScaleFactor: SCREENSHOTS ? 1.5 : 1,
+    });
     page.setDefaultTimeout(PATIENCE_MS);
     page.on('dialog', (dialog) => void dialog.accept());
     const faults = [];
@@ -33,10 +37,9 @@ export function consoleInChromium() {
 
     /** With TOPOPLAN_SCREENSHOTS set to a folder, saves the view there in both themes. */
     async function photograph(name: string) {
-      const folder = process.env.TOPOPLAN_SCREENSHOTS;
-      for (const colorScheme of folder ? ['dark', 'light'] : []) {
+      for (const colorScheme of SCREENSHOTS ? ['dark', 'light'] : []) {
         await page.emulateMedia({ colorScheme });
-        await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
+        await page.screenshot({ path: join(SCREENSHOTS, `${name}-${colorScheme}.png`) });
       }
     }
 

@@ -56,6 +56,10 @@ test('a plan is drawn from nothing, outlasts navigation, is saved and runs', asy
   await press('Script task');
   await field('Node').selectOption('web');
   await field('Code').fill(`echo script >> ${trace}`);
+  await page.locator('.djs-context-pad [data-action="append.intermediate-event"]').click();
+  await page.locator('.djs-context-pad [data-action=replace]').click();
+  await page.locator('.djs-popup [data-id=replace-with-message-intermediate-catch]').click();
+  await field('Message').pressSequentially('all clear');
   await page.locator('.djs-context-pad [data-action="append.end-event"]').click();
   await named('button', 'Data object').hover();
   await page.mouse.down();
@@ -79,6 +83,9 @@ test('a plan is drawn from nothing, outlasts navigation, is saved and runs', asy
   expect(readFileSync(await picture.path(), 'utf8')).toMatch(/^(?!.*var\().*start web/s);
   await press('Preview and run');
   await press('Run');
+  await expectText('Waiting for the message all clear');
+  await photograph('waiting');
+  await press('Send it');
   await expectStatus('done');
   expect(readFileSync(trace, 'utf8')).toBe('start hello\nstop hello\nstart again\nscript\n');
 });

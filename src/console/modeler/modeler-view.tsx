@@ -7,7 +7,7 @@ import type { ApplicationSummary, Topology } from '../api/types.js';
 import { withoutTheme } from '../diagram/canvas.js';
 import { ZoomButtons } from '../diagram/zoom-buttons.js';
 import { dropDraft, type PlanAddress, planPath, readDraft, writeDraft } from '../plans/drafts.js';
-import { readPlan, trailTo } from '../plans/plan-api.js';
+import { listPlans, readPlan, runsByName, trailTo } from '../plans/plan-api.js';
 import { download } from '../ui/download.js';
 import { Await, Problem } from '../ui/feedback.js';
 import { useAction, useLoad } from '../ui/hooks.js';
@@ -22,10 +22,11 @@ async function loadSetting(plan: PlanAddress) {
   const { subject, origin, name } = plan;
   const draft = readDraft(planPath(plan));
   if (origin === 'edited' && draft === undefined) throw new Error('That draft is not in this browser.');
-  const [trail, topology, applications, stored] = await Promise.all([
+  const [trail, topology, applications, plans, stored] = await Promise.all([
     trailTo(subject),
     get<Topology>(`${pathOf(subject)}/topology`),
     list<ApplicationSummary>('/applications'),
+    listPlans(subject),
     origin === 'new' || origin === 'edited' ? undefined : readPlan(plan),
   ]);
   const isTermination = stored ? stored.kind === 'termination' : origin === 'edited' && name === 'undeploy';
@@ -40,7 +41,7 @@ async function loadSetting(plan: PlanAddress) {
     const running = applications.filter(({ csar }) => csar === trail[1].label).map((one) => on(one.name));
     uses = isTermination ? running : [deploy, ...running];
   }
-  return { trail, topology, uses, isTermination, source: draft ?? stored?.xml };
+  return { trail, topology, uses, isTermination, isNamed: runsByName(plan, plans), source: draft ?? stored?.xml };
 }
 
 export function ModelerView({ plan }: { plan: PlanAddress }): JSX.Element {
@@ -69,7 +70,7 @@ function ModelerPage(props: { plan: PlanAddress; revert: () => void } & Awaited<
 
   function saved(as: string): void {
     // What was drawn while the request was under way is still unsaved.
-    if (readDraft(at) === xml || as !== name || origin !== 'saved') dropDraft(at);
+    if ([xml, source].includes(readDraft(at))) dropDraft(at);
     if (as === name && origin === 'saved') return;
     const next = planPath({ subject, origin: 'saved', name: as });
     dropDraft(next);
@@ -81,7 +82,7 @@ function ModelerPage(props: { plan: PlanAddress; revert: () => void } & Awaited<
     else setDialog('save');
   }
   function run({ to }: Use): void {
-    if (!isUnsaved && origin === 'saved') return go(withQuery(to, { plan: name }));
+    if (!isUnsaved && props.isNamed) return go(withQuery(to, { plan: name }));
     writeDraft(at, xml!);
     go(withQuery(to, { draft: at }));
   }

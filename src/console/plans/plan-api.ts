@@ -20,3 +20,9 @@ export async function trailTo(subject: Subject): Promise<[Crumb, Crumb]> {
     { label: isCsar ? (await get<Csar>(to)).name : subject.id, to },
   ];
 }
+
+/** Whether a request that gives only the name means this plan. The list has those first that outrank the others. */
+export function runsByName({ name, origin }: Pick<PlanAddress, 'name' | 'origin'>, plans: PlanEntry[]): boolean {
+  const meant = plans.find((one) => one.name === name);
+  return meant?.origin === origin && meant.kind === 'management' && meant.language === 'bpmn';
+}

@@ -10,7 +10,7 @@ import { Icon, IconButton } from '../ui/icon.js';
 import { Table } from '../ui/layout.js';
 import { go, withQuery } from '../ui/router.js';
 import { draftsOf, dropDraft, newPlanPath, planPath, writeDraft } from './drafts.js';
-import { listPlans } from './plan-api.js';
+import { listPlans, runsByName } from './plan-api.js';
 
 function originOf({ origin, savedBy, savedAt }: PlanEntry): string {
   if (origin === 'saved') return `Saved by ${savedBy}, ${moment(savedAt!)}`;
@@ -42,7 +42,7 @@ export function PlanList({ subject }: { subject: Subject }): JSX.Element {
       <td class="muted">{originOf(plan)}</td>
       <td>
         <div class="row actions">
-          {mayChange && subject.kind === 'applications' && plan.kind === 'management' && plan.language === 'bpmn' && (
+          {mayChange && subject.kind === 'applications' && runsByName(plan, plans.data!) && (
             <a class="button" href={`#${withQuery(`${pathOf(subject)}/run`, { plan: plan.name })}`}>
               <Icon name="play" /> Run
             </a>

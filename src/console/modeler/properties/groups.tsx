@@ -140,3 +140,27 @@ export function LoopGroup({ editor }: GroupProps): JSX.Element {
     />
   );
 }
+
+const TRIGGERS: Record<string, { type: string; reference: string; attribute: string; label: string }> = {
+  'bpmn:ReceiveTask': { type: 'bpmn:Message', reference: 'messageRef', attribute: 'name', label: 'Message' },
+  'bpmn:MessageEventDefinition': { type: 'bpmn:Message', reference: 'messageRef', attribute: 'name', label: 'Message' },
+  'bpmn:SignalEventDefinition': { type: 'bpmn:Signal', reference: 'signalRef', attribute: 'name', label: 'Signal' },
+  'bpmn:ErrorEventDefinition': {
+    type: 'bpmn:Error',
+    reference: 'errorRef',
+    attribute: 'errorCode',
+    label: 'Error code',
+  },
+};
+
+/** Names the message, signal or error of an event, if it has one. */
+export function TriggerGroup({ editor }: GroupProps): JSX.Element | null {
+  const holder = editor.model.eventDefinitions?.[0] ?? editor.model;
+  const trigger = TRIGGERS[holder.$type];
+  if (!trigger) return null;
+  const { type, reference, attribute, label } = trigger;
+  const named = holder[reference] as BpmnElement | undefined;
+  // bpmn-js adds what is newly referred to to the file's root elements.
+  const name = (text: string): void => editor.set({ [reference]: editor.create(type, { [attribute]: text }) }, holder);
+  return <TextField label={label} {...(named ? editor.text(attribute, named) : { value: '', onChange: name })} />;
+}

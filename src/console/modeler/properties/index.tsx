@@ -17,6 +17,7 @@ const GROUPS: [(editor: Editor) => unknown, FunctionComponent<GroupProps>][] = [
   [(editor) => editor.is('SequenceFlow'), groups.FlowGroup],
   [(editor) => editor.is('Process'), groups.PlanGroup],
   [({ model }) => model.eventDefinitions?.[0]?.$type === 'bpmn:TimerEventDefinition', groups.TimerGroup],
+  [(editor) => editor.is('Event', 'ReceiveTask'), groups.TriggerGroup],
   [({ model }) => model.loopCharacteristics, groups.LoopGroup],
   [(editor) => editor.is('ScriptTask', 'CallActivity', 'SubProcess'), groups.VariablesGroup],
 ];
