@@ -61,7 +61,9 @@ export function setUpDifferences(
   next: Instance,
   roles: readonly Role[],
 ): Difference[] {
-  const pairs = roles.map((role) => [setUpOf(from, old, role), setUpOf(to, next, role)] as const);
+  const pairs = roles
+    .map((role) => [setUpOf(from, old, role), setUpOf(to, next, role)] as const)
+    .filter(([before, after]) => before !== after);
   const scripts = pairs.flatMap(([before, after]) => compare('script', before.scripts, after.scripts));
   return [
     ...pairs.flatMap(([before, after]) => compare('input', before.inputs, after.inputs)),
@@ -69,18 +71,19 @@ export function setUpDifferences(
   ];
 }
 
+const NOT_IMPLEMENTED = { inputs: {}, scripts: {} };
+
 function setUpOf(view: ModelView, instance: Instance, role: Role): { inputs: Values; scripts: Values } {
   const operation = operationWithRole(templateOf(view.model, instance), role);
-  if (!operation?.implementations.length) return { inputs: {}, scripts: {} };
+  if (!operation?.implementations.length) return NOT_IMPLEMENTED;
   const { name: owner, inputs, implementations } = operation;
-  const scope = view.scope(instance);
   const given = [
     ...inputs.map(({ name, value }) => [name, value] as const),
     ...implementations.flatMap(({ artifact }) => Object.entries(artifact.properties)),
   ];
   const artifacts = implementations.flatMap(({ artifact, dependencies }) => [artifact, ...dependencies]);
   return {
-    inputs: Object.fromEntries(given.map(([name, value]) => [`${owner}.${name}`, valueSoFar(value, scope)])),
+    inputs: Object.fromEntries(given.map(([name, value]) => [`${owner}.${name}`, view.value(instance, value)])),
     scripts: contentsOf(artifacts, releaseOf(view.model, instance)),
   };
 }
@@ -91,14 +94,16 @@ function typeOf({ types }: Typed): Values {
 
 /** The digest of each file of the artifacts. A URL stands for itself. */
 function contentsOf(artifacts: Artifact[], { digests }: Release): Values {
-  const entries = artifacts
-    .flatMap(({ files }) => files)
-    .flatMap((path): [string, Value][] => {
+  const entries: [string, Value][] = [];
+  for (const { files } of artifacts) {
+    for (const path of files) {
       const digest = own(digests, path);
-      if (digest) return [[path, digest]];
-      const below = Object.entries(digests).filter(([file]) => file.startsWith(path.replace(/\/?$/, '/')));
-      return below.length > 0 ? below : [[path, path]];
-    });
+      const folder = path.endsWith('/') ? path : `${path}/`;
+      const below = digest ? [] : Object.entries(digests).filter(([file]) => file.startsWith(folder));
+      for (const entry of below) entries.push(entry);
+      if (below.length === 0) entries.push([path, digest ?? path]);
+    }
+  }
   return Object.fromEntries(entries);
 }
 
@@ -114,8 +119,11 @@ function declaredAddress(template: NodeTemplate, release: Release): Values {
 
 export function compare(what: Difference['what'], from: Values, to: Values): Difference[] {
   const showsValues = what !== 'script' && what !== 'artifact';
-  return [...new Set([...Object.keys(from), ...Object.keys(to)])].flatMap((name) => {
-    const values = { from: own(from, name) ?? null, to: own(to, name) ?? null };
-    return isDeepStrictEqual(values.from, values.to) ? [] : [{ what, name, ...(showsValues && values) }];
-  });
+  const found: Difference[] = [];
+  for (const name of Object.keys({ ...from, ...to })) {
+    const [before, after] = [own(from, name) ?? null, own(to, name) ?? null];
+    if (before === after || isDeepStrictEqual(before, after)) continue;
+    found.push({ what, name, ...(showsValues && { from: before, to: after }) });
+  }
+  return found;
 }

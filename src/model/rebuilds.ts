@@ -1,7 +1,7 @@
 import { compare, isEchoOf, setUpDifferences } from './diff.js';
 import { hasWork, stageOf, workFor } from './lifecycle.js';
 import { type Difference, emptyModel, type Model, type NodeInstance, nodeTemplate, releaseOf } from './model.js';
-import { ModelView, valueSoFar } from './views.js';
+import { ModelView } from './views.js';
 
 /** The properties that a location reads when it makes a machine, and never again. */
 export type FixedProperties = (location: string) => readonly string[];
@@ -56,9 +56,7 @@ function declaredReasons(
     Object.fromEntries(
       nodeTemplate(view.model, node).artifacts.flatMap(({ name, deployPath = null, properties }) => [
         [`${name}.deploy_path`, deployPath] as const,
-        ...Object.entries(properties).map(
-          ([key, value]) => [`${name}.${key}`, valueSoFar(value, view.scope(node))] as const,
-        ),
+        ...Object.entries(properties).map(([key, value]) => [`${name}.${key}`, view.value(node, value)] as const),
       ]),
     );
   return [

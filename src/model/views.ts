@@ -84,6 +84,11 @@ export class ModelView {
     };
   }
 
+  /** What an expression gives for an instance so far. Most are literals, which need no scope. */
+  value(instance: Instance, expression: Expression | undefined): Value {
+    return expression?.kind === 'value' ? expression.value : valueSoFar(expression, this.scope(instance));
+  }
+
   /** The declared properties, those of capabilities keyed `capability.property`. */
   properties(instance: Instance): Values {
     return this.#fields(instance, 'properties');
@@ -116,7 +121,6 @@ export class ModelView {
   }
 
   #fields(instance: Instance, kind: keyof HasFields): Values {
-    const scope = this.scope(instance);
     const owners: [string, HasFields][] = [];
     if (isNode(instance)) {
       const template = nodeTemplate(this.model, instance);
@@ -124,7 +128,7 @@ export class ModelView {
     } else owners.push(['', relationshipTemplate(this.model, instance)]);
     const entries = owners.flatMap(([prefix, owner]) =>
       Object.entries(owner[kind]).flatMap(([name, { value }]): [string, Value][] =>
-        value ? [[prefix + name, valueSoFar(value, scope)]] : [],
+        value ? [[prefix + name, this.value(instance, value)]] : [],
       ),
     );
     return Object.fromEntries(entries);
@@ -188,8 +192,11 @@ export class ModelView {
 
   #node(id: string, as: Release | undefined): NodeView {
     const node = required(this.model.nodes, id);
+    const { attribute, outputsOf } = this.#runTimeValues(node);
     return {
-      ...this.#runTimeValues(node),
+      id,
+      attribute,
+      outputsOf,
       template: (as && templatesOf(as.topology).nodes.get(node.name)) ?? nodeTemplate(this.model, node),
       index: node.index,
       host: () => {
