@@ -24,12 +24,11 @@ test('Softcare is uploaded, deployed and watched, and its forum migrates', async
   await photograph('deploy');
   await press('Run');
 
-  await page.locator('.djs-shape.run-active').first().waitFor();
   await page.locator('.run-done[data-element-id=start_forum_db]').waitFor();
   await photograph('running');
   await expectStatus('done');
   await page.locator('.run-done[data-element-id=end]').waitFor();
-  expect(await page.locator('.djs-connection:not(.run-done)').count()).toBe(0);
+  await page.locator('.djs-connection:not(.run-done)').first().waitFor({ state: 'detached' });
   const logo = await page.locator('.bjs-powered-by').boundingBox();
   const onTop = ({ x, y, width, height }) =>
     document.elementFromPoint(x + width / 2, y + height / 2).closest('a')?.href;

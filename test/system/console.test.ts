@@ -7,7 +7,11 @@ import { consoleInChromium } from '../support/console.js';
 const openConsole = consoleInChromium();
 
 /** A CSAR of one node whose operations are these scripts. */
-function csarOf(cli, scripts: Record<string, string>, { node = 'web', ...more } = {}) {
+function csarOf(
+  cli,
+  scripts: Record<string, string>,
+  { node = 'web', type = 'tosca.nodes.SoftwareComponent', ...more } = {},
+) {
   const inputs = { greeting: { type: 'string', default: 'hello' } };
   const operations = Object.keys(scripts).map((name) => [
     name,
@@ -21,7 +25,7 @@ function csarOf(cli, scripts: Record<string, string>, { node = 'web', ...more } 
       node_templates: {
         vm: { type: 'tosca.nodes.Compute', capabilities: { scalable: { properties: { max_instances: 3 } } } },
         [node]: {
-          type: 'tosca.nodes.SoftwareComponent',
+          type,
           requirements: [{ host: 'vm' }],
           interfaces: { Standard: { operations: Object.fromEntries(operations) } },
         },
@@ -142,6 +146,7 @@ test('a run of 1,000 tasks can be approved, read and cancelled while it goes on'
   await field('Filter operations').fill('configure');
   await named('button', /^configure web/).click();
   await page.getByRole('log').getByText('holding').waitFor();
+  await page.locator('.djs-shape.run-active', { hasText: 'configure' }).waitFor();
   expect(await page.locator('.djs-shape.run-done').count()).toBeGreaterThan(1000);
   await photograph('thousand');
   await press('Cancel run');
@@ -208,7 +213,32 @@ test('a run is followed into a called plan and a topology task', async () => {
   await done('start web').waitFor();
   await field('Plan shown').selectOption({ index: 2 });
   await done('create vm').waitFor();
-  expect(await page.locator('.djs-shape:not(.run-done)').count()).toBe(0);
+  await page.locator('.djs-shape:not(.run-done)').first().waitFor({ state: 'detached' });
+});
+
+test("an opened file keeps its loop's collection, and data is lost only at the user's word", async () => {
+  const { cli, server, page, named, press, visit, field, expectText, expectStatus } = await openConsole();
+  await server.deploy(csarOf(cli, { start: 'true' }, { type: 'tosca.nodes.DBMS' }));
+  const loop = `<multiInstanceLoopCharacteristics><loopDataInputRef>nodes.web.instances</loopDataInputRef></multiInstanceLoopCharacteristics>`;
+  const xml = buildPlan({ name: 'each' }, (plan) => plan.operation('web', 'start'));
+  const file = cli.write('each.bpmn', xml.replace(/(<serviceTask [^>]*)\/>/, `$1>${loop}</serviceTask>`));
+  await visit('/applications/app?tab=Plans');
+  await page.locator('input[type=file]').setInputFiles(file);
+  await expectText('No problems');
+  await page.locator('.djs-shape', { hasText: 'start web' }).click();
+  expect(await field('Collection').inputValue()).toBe('nodes.web.instances');
+  await field('Collection').fill('nodes.vm.instances');
+  await field('Item').fill('one');
+  const [saved] = await Promise.all([page.waitForEvent('download'), press('BPMN')]);
+  expect(readFileSync(await saved.path(), 'utf8')).toMatch(/<loopDataInputRef>nodes.vm.instances<.*name="one"/s);
+
+  await visit('/applications/app/migrate?node=web');
+  await named('radio', /^east/).check();
+  await expectText('lose its data');
+  expect(await named('button', 'Run').isDisabled()).toBe(true);
+  for (const box of await named('checkbox', /^Discard the data/).all()) await box.check();
+  await press('Run');
+  await expectStatus('done');
 });
 
 test('signing in takes a known token, and a lost server shows', async () => {

@@ -3,6 +3,7 @@ import { toscaDescriptor } from '../../bpmn/moddle.js';
 import type { Topology } from '../api/types.js';
 import { THEMED } from '../diagram/canvas.js';
 import { findingsModule } from './findings.js';
+import { loopCollectionsModule } from './loop-collections.js';
 import { operationsModule } from './operations.js';
 import { paletteModule } from './palette/index.js';
 import { propertiesModule } from './properties/index.js';
@@ -22,7 +23,14 @@ export function createModeler(places: Places, topology: Topology): Modeler {
     ...THEMED,
     topology,
     moddleExtensions: { tosca: toscaDescriptor },
-    additionalModules: [operationsModule, findingsModule, swapStepsModule, paletteModule, propertiesModule],
+    additionalModules: [
+      operationsModule,
+      findingsModule,
+      loopCollectionsModule,
+      swapStepsModule,
+      paletteModule,
+      propertiesModule,
+    ],
   });
 }
 

@@ -42,7 +42,13 @@ export function TopologyGraph({ nodes, links, selected, onSelect }: Props): JSX.
           <g transform={`translate(${x} ${y})`}>
             <rect class="hosting" width={stack.width} height={stack.height} rx="8" />
             {rows.map((id, row) => (
-              <Row node={byId.get(id)!} row={row} isSelected={id === selected} onSelect={() => onSelect(id)} />
+              <Row
+                node={byId.get(id)!}
+                row={row}
+                host={byId.get(id)!.host === rows[row + 1] ? undefined : byId.get(byId.get(id)!.host!)}
+                isSelected={id === selected}
+                onSelect={() => onSelect(id)}
+              />
             ))}
           </g>
         ))}
@@ -51,8 +57,16 @@ export function TopologyGraph({ nodes, links, selected, onSelect }: Props): JSX.
   );
 }
 
-function Row(props: { node: GraphNode; row: number; isSelected: boolean; onSelect: () => void }): JSX.Element {
+/** `host` is given where it is not the row below. */
+function Row(props: {
+  node: GraphNode;
+  host?: GraphNode;
+  row: number;
+  isSelected: boolean;
+  onSelect: () => void;
+}): JSX.Element {
   const { label, type, state } = props.node;
+  const detail = props.host ? `on ${props.host.label}` : shortType(type);
   return (
     <g
       class={`node ${state ? toneOf(state) : 'plain'}`}
@@ -71,7 +85,7 @@ function Row(props: { node: GraphNode; row: number; isSelected: boolean; onSelec
         {clipped(label, 22)}
       </text>
       <text class="detail" x="30" y="34">
-        {state ? `${clipped(shortType(type), 14)} · ${state}` : clipped(shortType(type), 26)}
+        {state ? `${clipped(detail, 14)} · ${state}` : clipped(detail, 26)}
       </text>
     </g>
   );

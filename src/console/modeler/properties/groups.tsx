@@ -126,18 +126,38 @@ export function TimerGroup({ editor }: GroupProps): JSX.Element {
 
 export function LoopGroup({ editor }: GroupProps): JSX.Element {
   const loop = editor.model.loopCharacteristics as BpmnElement;
-  return loop.$instanceOf('bpmn:StandardLoopCharacteristics') ? (
-    <TextField
-      label="Repeat while"
-      hint="FEEL. It may use loopCounter."
-      {...editor.expression('loopCondition', loop)}
-    />
-  ) : (
-    <TextField
-      label="How many times"
-      hint="FEEL. Inside, loopCounter counts from 1."
-      {...editor.expression('loopCardinality', loop)}
-    />
+  if (loop.$instanceOf('bpmn:StandardLoopCharacteristics')) {
+    return (
+      <TextField
+        label="Repeat while"
+        hint="FEEL. It may use loopCounter."
+        {...editor.expression('loopCondition', loop)}
+      />
+    );
+  }
+  const [collection, item] = [loop.loopDataInputRef, loop.inputDataItem] as (BpmnElement | undefined)[];
+  return (
+    <Section title="Loop">
+      <TextField
+        label="Collection"
+        hint="A list, such as nodes.web.instances."
+        value={collection?.name ?? collection?.id}
+        onChange={(id) => editor.set({ loopDataInputRef: id ? { id } : undefined }, loop)}
+      />
+      <TextField
+        label="Item"
+        hint="The variable that holds each one."
+        value={item?.name}
+        onChange={(name) =>
+          editor.set({ inputDataItem: name ? editor.create('bpmn:DataInput', { name }, loop) : undefined }, loop)
+        }
+      />
+      <TextField
+        label="Or how many times"
+        hint="FEEL. Inside, loopCounter counts from 1."
+        {...editor.expression('loopCardinality', loop)}
+      />
+    </Section>
   );
 }
 
