@@ -87,10 +87,8 @@ await inScratch(async (scratch) => {
 
   try {
     const rows = [];
-    for (const [suffix, pool] of [
-      ['', direct],
-      [`, ${ROUND_TRIP_MS} ms round trip`, delayed],
-    ]) {
+    for (const pool of [direct, delayed]) {
+      const suffix = pool === delayed ? `, ${ROUND_TRIP_MS} ms round trip` : '';
       for (const { name, hosts, parts } of SHAPES) {
         const {
           topoplan: ours,

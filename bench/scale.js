@@ -37,7 +37,12 @@ const growth = {
 const rows = [];
 for (const [name, [size, run]] of Object.entries(growth)) {
   const [small, large] = [await run(size), await run(10 * size)];
-  rows.push([name, `${size}: ${cost(small)}`, `${10 * size}: ${cost(large)}`, ratio(large.seconds / small.seconds)]);
+  rows.push([
+    name,
+    `${Number(size)}: ${cost(small)}`,
+    `${10 * size}: ${cost(large)}`,
+    ratio(large.seconds / small.seconds),
+  ]);
 }
 table('Deploy at two sizes', ['What grows', 'Size', 'Ten times that', 'Time'], rows);
 

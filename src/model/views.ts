@@ -19,6 +19,7 @@ import {
   releaseOf,
   required,
   stackOf,
+  templateOf,
   templatesOf,
 } from './model.js';
 import { Hosting } from './placement.js';
@@ -121,16 +122,16 @@ export class ModelView {
   }
 
   #fields(instance: Instance, kind: keyof HasFields): Values {
-    const owners: [string, HasFields][] = [];
-    if (isNode(instance)) {
-      const template = nodeTemplate(this.model, instance);
-      owners.push(['', template], ...template.capabilities.map((one): [string, HasFields] => [`${one.name}.`, one]));
-    } else owners.push(['', relationshipTemplate(this.model, instance)]);
-    const entries = owners.flatMap(([prefix, owner]) =>
-      Object.entries(owner[kind]).flatMap(([name, { value }]): [string, Value][] =>
-        value ? [[prefix + name, this.value(instance, value)]] : [],
-      ),
-    );
+    const entries: [string, Value][] = [];
+    const collect = (prefix: string, { [kind]: fields }: HasFields): void => {
+      for (const name of Object.keys(fields)) {
+        const value = fields[name]?.value;
+        if (value) entries.push([prefix + name, this.value(instance, value)]);
+      }
+    };
+    const template = templateOf(this.model, instance);
+    collect('', template);
+    if ('capabilities' in template) for (const one of template.capabilities) collect(`${one.name}.`, one);
     return Object.fromEntries(entries);
   }
 

@@ -30,9 +30,10 @@ export class Order {
       if (comesUp(node)) this.#orderComing(node);
     }
     for (const link of changes.links) {
-      const concerned = [link.source, link.target].some((end) => goesDown(end) || comesUp(end)) || link.roles.size > 0;
-      if (concerned && link.old) this.#orderParting(link);
-      if (concerned && isWanted(link)) this.#orderJoining(link);
+      const endsMove = [link.source, link.target].some((end) => goesDown(end) || comesUp(end));
+      if (!endsMove && ![...link.roles].some((role) => this.steps.operation(link, role))) continue;
+      if (link.old) this.#orderParting(link);
+      if (isWanted(link)) this.#orderJoining(link);
     }
   }
 
