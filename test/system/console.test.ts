@@ -213,6 +213,7 @@ test('a run is followed into a called plan and a topology task', async () => {
   await done('start web').waitFor();
   await field('Plan shown').selectOption({ index: 2 });
   await done('create vm').waitFor();
+  expect(await field('Plan shown').locator('option').count()).toBe(3);
   await page.locator('.djs-shape:not(.run-done)').first().waitFor({ state: 'detached' });
 });
 
