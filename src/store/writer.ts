@@ -19,7 +19,7 @@ export class Writer {
   readonly #store: Store;
   readonly #application: string;
   readonly #owner: string;
-  readonly #renewal: NodeJS.Timeout;
+  #renewal: NodeJS.Timeout | undefined;
   /** The JSON of each stored instance. */
   readonly #stored = new Map<string, string>();
   #nextPosition = 0;
@@ -41,8 +41,8 @@ export class Writer {
     this.#store = store;
     this.#application = application;
     this.#owner = owner;
-    this.#renewal = setInterval(() => this.#flushSoon(), CLAIM_MS / 4).unref();
     if (!model) return;
+    this.#keepRenewing();
     for (const instance of instancesOf(model)) this.#stored.set(instance.id, JSON.stringify(instance));
     this.defer(async ({ db }) => {
       const query = db.selectFrom('instances').where('application_id', '=', application);
@@ -65,6 +65,7 @@ export class Writer {
 
   create({ name, createdAt }: Pick<Application, 'name' | 'createdAt'>, record: ApplicationRecord): void {
     const row = { id: this.#application, name, live_name: name, created_at: createdAt, ...ownerColumns(this.#owner) };
+    this.#keepRenewing();
     this.#creation = ({ db, vault }) =>
       db
         .insertInto('applications')
@@ -144,6 +145,11 @@ export class Writer {
       await holdClaim(this.#store, this.#application, this.#owner, false).catch(() => undefined);
       throw error;
     });
+  }
+
+  /** Not before the application exists: copying its CSAR may take longer than a claim lasts. */
+  #keepRenewing(): void {
+    this.#renewal = setInterval(() => this.#flushSoon(), CLAIM_MS / 4).unref();
   }
 
   #flushSoon(): void {
