@@ -1,4 +1,5 @@
 /** The entry of a worker process. */
+import { constants, getPriority, setPriority } from 'node:os';
 import { explainStoreError, openPlatform } from '../../platform/platform.js';
 import { withoutLocalLocations } from '../../platform/serving/no-local-code.js';
 import { Refusal } from '../../tosca/diagnostics.js';
@@ -10,6 +11,9 @@ process.on('disconnect', () => process.exit());
 if (!process.connected) process.exit();
 // Ctrl-C and service managers signal the whole group, but the server decides when its workers go.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => undefined);
+
+// On a busy machine, answering requests comes before running plans.
+setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
 
 const { home, allowLocal } = JSON.parse(process.argv[2]!) as WorkerSettings;
 const opening = openPlatform({ home }).then((platform) => (allowLocal ? platform : withoutLocalLocations(platform)));
