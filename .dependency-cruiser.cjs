@@ -1,3 +1,9 @@
+const swc = require('@swc/core');
+
+// dependency-cruiser has no setting that turns on JSX in its parser, which the console's views need.
+const { parseFileSync } = swc;
+swc.parseFileSync = (file, options) => parseFileSync(file, { ...options, tsx: file.endsWith('.tsx') });
+
 // A folder may import only the folders before it.
 const layers = ['tosca', 'model', 'planning', 'bpmn', 'engine', 'hosts', 'locations', 'store', 'platform'];
 const interfaces = ['cli', 'api', 'console'];
@@ -26,6 +32,5 @@ module.exports = {
       to: { path: 'node_modules/(bpmn-engine|bpmn-elements)/' },
     },
   ].map((rule) => ({ severity: 'error', ...rule })),
-  // The parser reads no JSX, so the console's views are left out.
-  options: { parser: 'swc', exclude: { path: '[.]tsx$' }, doNotFollow: { path: 'node_modules' } },
+  options: { parser: 'swc', doNotFollow: { path: 'node_modules' } },
 };
