@@ -1,6 +1,7 @@
 import { sideOf } from '../src/model/lifecycle.js';
-import { groupBy, type NodeInstance, nodeTemplate, relationshipTemplate } from '../src/model/model.js';
+import { type NodeInstance, nodeTemplate, relationshipTemplate } from '../src/model/model.js';
 import { type ModelView, valueSoFar } from '../src/model/views.js';
+import { groupBy } from '../src/tosca/collections.js';
 import type { Role, Scope, Template } from '../src/tosca/topology.js';
 import { asText, type Value, type Values } from '../src/tosca/value.js';
 

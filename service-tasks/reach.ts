@@ -1,7 +1,8 @@
 import type { Host, HostAccess } from '../src/hosts/host.js';
 import { OperationError } from '../src/hosts/operation-error.js';
-import { exists, groupBy, type NodeInstance } from '../src/model/model.js';
+import { exists, type NodeInstance } from '../src/model/model.js';
 import type { ModelView } from '../src/model/views.js';
+import { groupBy } from '../src/tosca/collections.js';
 import { own } from '../src/tosca/value.js';
 import type { Attempt } from './attempt.js';
 import type { Course } from './course.js';

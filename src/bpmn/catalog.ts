@@ -1,4 +1,5 @@
 import type { OperationRef } from '../planning/step-graph.js';
+import { append } from '../tosca/collections.js';
 import { suggestion } from '../tosca/diagnostics.js';
 import type { NodeTemplate, Operation, RelationshipTemplate, Template, Topology } from '../tosca/topology.js';
 
@@ -73,12 +74,6 @@ export class Catalog {
 
 export function isNode(template: Template): template is NodeTemplate {
   return !('source' in template);
-}
-
-export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
 }
 
 /**

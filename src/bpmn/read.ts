@@ -1,6 +1,6 @@
+import { append } from '../tosca/collections.js';
 import { type Diagnostics, messageOf, type Position, Refusal } from '../tosca/diagnostics.js';
 import { attribute, parseXml, type XmlElement } from '../tosca/xml/xml-tree.js';
-import { append } from './catalog.js';
 import { localName } from './elements.js';
 import { type BpmnElement, createModdle, type ModdleContext, type ModdleWarning } from './moddle.js';
 import type { PlanSource } from './plan.js';

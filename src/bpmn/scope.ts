@@ -1,4 +1,4 @@
-import { append } from './catalog.js';
+import { append } from '../tosca/collections.js';
 import { isHandler, triggerName, triggerOf } from './elements.js';
 import type { BpmnElement } from './moddle.js';
 

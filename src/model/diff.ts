@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { operationWithRole } from '../tosca/roles.js';
 import type { Artifact, NodeTemplate, Role, Scope, Typed } from '../tosca/topology.js';
 import { own, type Value, type Values } from '../tosca/value.js';
-import { CONNECT, operationWithRole, SET_UP, SOURCE_CONFIGURE, TARGET_CONFIGURE } from './lifecycle.js';
+import { CONNECT, SET_UP, SOURCE_CONFIGURE, TARGET_CONFIGURE } from './lifecycle.js';
 import {
   type Difference,
   emptyModel,

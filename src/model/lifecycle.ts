@@ -1,4 +1,5 @@
-import type { NodeRole, Operation, RelationshipRole, Role, Template } from '../tosca/topology.js';
+import { operationWithRole } from '../tosca/roles.js';
+import type { NodeRole, Operation, RelationshipRole, Role } from '../tosca/topology.js';
 import { type Instance, isNode, type Model, type NodeInstance, nodeTemplate, templateOf } from './model.js';
 
 export const SOURCE_CONFIGURE = ['pre_configure_source', 'post_configure_source'] as const;
@@ -21,10 +22,6 @@ export function sideOf(operation: Operation): 'source' | 'target' {
   const runsOn = operation.implementations[0]?.runsOn;
   if (runsOn === 'source' || runsOn === 'target') return runsOn;
   return operation.role && ON_TARGET.includes(operation.role) ? 'target' : 'source';
-}
-
-export function operationWithRole(template: Template, role: Role): Operation | undefined {
-  return template.operations.find((operation) => operation.role === role);
 }
 
 /** The operation with that role, if running it does anything. */

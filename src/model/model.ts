@@ -212,16 +212,3 @@ export function takesPlace(model: Model, node: NodeInstance): boolean {
 export function slotOf(node: NodeInstance): string {
   return `${node.name}_${node.index}`;
 }
-
-/** Groups by a key, in order of appearance. Items without a key are left out. */
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key === undefined) continue;
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}

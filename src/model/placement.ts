@@ -1,7 +1,8 @@
+import { groupBy } from '../tosca/collections.js';
 import { refusal } from '../tosca/diagnostics.js';
 import type { NodeTemplate, Topology } from '../tosca/topology.js';
 import { own } from '../tosca/value.js';
-import { groupBy, required, type Settings, templatesOf } from './model.js';
+import { required, type Settings, templatesOf } from './model.js';
 
 /** The hosting forest of a topology. */
 export class Hosting {

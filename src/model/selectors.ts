@@ -1,4 +1,5 @@
-import { groupBy, type Instance, isNode, type Model, type NodeInstance, required, slotOf } from './model.js';
+import { groupBy } from '../tosca/collections.js';
+import { type Instance, isNode, type Model, type NodeInstance, required, slotOf } from './model.js';
 
 /**
  * Names single instances in plans. A node's selector is its index, such as `2`, or `2g1` to tell a replacement

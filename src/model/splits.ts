@@ -1,9 +1,9 @@
 /** The parts of a topology that are deployed by themselves: one for each target label, and scale-out regions. */
+import { groupBy } from '../tosca/collections.js';
 import { Diagnostics, refusal, suggestion } from '../tosca/diagnostics.js';
 import type { Expression } from '../tosca/expression.js';
 import { subexpressions } from '../tosca/references.js';
 import type { NodeTemplate, Parameter, RelationshipTemplate, Template, Topology } from '../tosca/topology.js';
-import { groupBy } from './model.js';
 import { Hosting } from './placement.js';
 
 /** The split of the nodes that no label reaches, or that carry guests of several splits. */

@@ -1,4 +1,5 @@
 import { checkValues } from '../tosca/check-values.js';
+import { groupBy } from '../tosca/collections.js';
 import { refusal } from '../tosca/diagnostics.js';
 import { declaredCount, Pairer } from '../tosca/pairing.js';
 import type { NodeTemplate, Template, Topology } from '../tosca/topology.js';
@@ -7,7 +8,6 @@ import { replacementReasons } from './diff.js';
 import {
   bottomOf,
   emptyModel,
-  groupBy,
   type Model,
   type NodeInstance,
   type RelationshipInstance,

@@ -1,3 +1,4 @@
+import { groupBy } from '../tosca/collections.js';
 import type { RelationshipRole, Role } from '../tosca/topology.js';
 import { differences } from './diff.js';
 import {
@@ -14,7 +15,6 @@ import {
 } from './lifecycle.js';
 import {
   exists,
-  groupBy,
   type Instance,
   isNode,
   type Model,

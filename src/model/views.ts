@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '../tosca/collections.js';
 import { Refusal } from '../tosca/diagnostics.js';
 import { evaluate } from '../tosca/evaluate.js';
 import type { Expression } from '../tosca/expression.js';
@@ -7,7 +8,6 @@ import { own, type Value, type Values } from '../tosca/value.js';
 import { hasWork } from './lifecycle.js';
 import {
   exists,
-  groupBy,
   type Instance,
   isNode,
   type Model,

@@ -1,7 +1,8 @@
 import { differences, setUpDifferences } from '../model/diff.js';
 import { handOverRoles, hasWork, mayBeRunning, SET_UP, stageOf } from '../model/lifecycle.js';
-import { exists, groupBy, type NodeInstance, required, slotOf } from '../model/model.js';
+import { exists, type NodeInstance, required, slotOf } from '../model/model.js';
 import type { ModelView } from '../model/views.js';
+import { groupBy } from '../tosca/collections.js';
 import type { Changes, NodeChange } from './changes.js';
 
 /** What each node needs for its own sake. What it needs because of its neighbours comes later. */

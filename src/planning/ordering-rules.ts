@@ -1,17 +1,8 @@
 import { refusal } from '../tosca/diagnostics.js';
+import { BRINGING_UP } from '../tosca/roles.js';
 import type { OrderingRule, Role } from '../tosca/topology.js';
 
-/** A node's operations, with those of its relationships that run on its side, in the standard's order. */
-const UP: Role[] = [
-  'create',
-  'pre_configure_source',
-  'pre_configure_target',
-  'configure',
-  'post_configure_source',
-  'post_configure_target',
-  'start',
-  'modify',
-];
+const UP: Role[] = [...BRINGING_UP, 'modify'];
 const DOWN: Role[] = ['remove_target', 'stop', 'delete'];
 
 /** No rule can undo these. */

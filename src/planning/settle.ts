@@ -1,6 +1,7 @@
 import { replacementReasons } from '../model/diff.js';
 import { hasWork, isRelationshipRole, looksBack, SET_UP } from '../model/lifecycle.js';
-import { exists, groupBy, instancesOf, type Model, releaseOf, required, slotOf } from '../model/model.js';
+import { exists, instancesOf, type Model, releaseOf, required, slotOf } from '../model/model.js';
+import { groupBy } from '../tosca/collections.js';
 import type { Role } from '../tosca/topology.js';
 import type { LinkChange, NodeChange } from './changes.js';
 import { decideChanges } from './plan.js';

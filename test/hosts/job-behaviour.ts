@@ -6,7 +6,8 @@ import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import type { HostAccess } from '../../src/hosts/host.js';
-import { commandLines, eventually, file, isRunning, job, lineIn, testHosts, textOf, waitFor } from './jobs.js';
+import { eventually } from '../support/eventually.js';
+import { commandLines, file, isRunning, job, lineIn, testHosts, textOf, waitFor } from './jobs.js';
 
 /** What holds on every transport. `makeHost` gives a host with an empty home. */
 export function itRunsJobs(makeHost: () => Promise<{ access: HostAccess; home: string }>) {

@@ -1,17 +1,10 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
-import { expect, onTestFinished } from 'vitest';
-import type { HostFile, Job } from '../../src/hosts/host.js';
+import { onTestFinished } from 'vitest';
+import type { HostAccess, HostFile, Job } from '../../src/hosts/host.js';
 import { type HostsOptions, openHosts } from '../../src/hosts/open-hosts.js';
-
-export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'topoplan-hosts-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
-  return folder;
-}
+import { eventually } from '../support/eventually.js';
 
 export function memoryKnownHosts(lines: string[] = []) {
   return { lines, read: async () => lines.join('\n'), add: async (line: string) => void lines.push(line) };
@@ -35,8 +28,6 @@ export function file(path: string, content: string | Buffer): HostFile {
 }
 
 export const textOf = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8') : '');
-
-export const eventually = <T>(read: () => T) => expect.poll(read, { timeout: 20_000, interval: 10 });
 
 /** Waits for a script to write a line, and returns it. */
 export async function lineIn(path: string) {
@@ -62,3 +53,7 @@ export const commandLines = () =>
     .filter((name) => /^\d+$/.test(name))
     .map((pid) => procFile(pid, 'cmdline'))
     .join('\n');
+
+export async function greet(access: HostAccess, hosts = testHosts()) {
+  return (await hosts.get(access).run(job('echo hi'))).stdout;
+}

@@ -7,9 +7,10 @@ import { join } from 'node:path';
 import ssh2 from 'ssh2';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { SshAccess } from '../../src/hosts/host.js';
+import { folderWith } from '../support/csar-files.js';
 import { freePort } from '../support/sshd.js';
 import { startTcpProxy } from '../support/tcp-proxy.js';
-import { job, memoryKnownHosts, scratchFolder, testHosts } from './jobs.js';
+import { greet, job, memoryKnownHosts, testHosts } from './jobs.js';
 
 function newKey() {
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
@@ -21,7 +22,7 @@ const [hostKey, otherKey] = [newKey(), newKey()];
 
 /** Takes the password "sesame", and runs commands after a banner. */
 async function startServer({ port = 0, method = 'password', shell = 'printf Welcome; eval "$0"' } = {}) {
-  const env = { PATH: process.env.PATH, HOME: scratchFolder() };
+  const env = { PATH: process.env.PATH, HOME: folderWith() };
   const passwords: string[] = [];
   const server = new ssh2.Server({ hostKeys: [hostKey.text] }, (client) => {
     client.on('error', () => {});
@@ -58,11 +59,10 @@ const accessTo = (port: number): SshAccess => ({
   user: 'me',
   password: 'sesame',
 });
-const greet = async (access: SshAccess, hosts = testHosts()) => (await hosts.get(access).run(job('echo hi'))).stdout;
 
 let usersFile = '';
 beforeEach(() => {
-  const home = scratchFolder();
+  const home = folderWith();
   mkdirSync(join(home, '.ssh'));
   usersFile = join(home, '.ssh', 'known_hosts');
   vi.stubEnv('HOME', home);

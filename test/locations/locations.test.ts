@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest';
 import type { Driver, Leases, Tenant } from '../../src/locations/driver.js';
 import { loadLocations } from '../../src/locations/locations.js';
 import { type Diagnostic, refusal } from '../../src/tosca/diagnostics.js';
-import { scratchFolder } from '../hosts/jobs.js';
+import { folderWith } from '../support/csar-files.js';
 
 function memoryLeases(): Leases {
   const held = new Map<string, string>();
@@ -21,7 +21,7 @@ function memoryLeases(): Leases {
   };
 }
 
-function load(text?: string | Buffer, drivers?: Driver[], home = scratchFolder()) {
+function load(text?: string | Buffer, drivers?: Driver[], home = folderWith()) {
   if (text !== undefined) writeFileSync(join(home, 'locations.yaml'), text);
   return loadLocations({ home, leases: memoryLeases(), drivers });
 }
@@ -91,7 +91,7 @@ local: { driver: ssh }`);
 
 describe('the local driver', () => {
   it('gives each tenant a folder, until it is released', async () => {
-    const home = scratchFolder();
+    const home = folderWith();
     const local = await (await load(undefined, [], home)).get('local');
     const folder = join(home, 'hosts', 'one');
     const allocation = await local.obtain(tenant('one'));

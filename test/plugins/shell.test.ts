@@ -4,7 +4,8 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import type { Invocation, ReleaseFiles } from '../../service-tasks/plugin.js';
 import { shellPlugin } from '../../service-tasks/plugins/shell.js';
 import type { Artifact, Implementation } from '../../src/tosca/topology.js';
-import { file, scratchFolder, testHosts, textOf } from '../hosts/jobs.js';
+import { file, testHosts, textOf } from '../hosts/jobs.js';
+import { folderWith } from '../support/csar-files.js';
 
 function releaseOf(contents: Record<string, string>): ReleaseFiles {
   const all = new Map(Object.entries(contents).map(([path, content]) => [path, file(path, content)]));
@@ -36,7 +37,7 @@ async function invoke(
   contents: Record<string, string>,
   { outputs = [], ...rest }: Partial<Invocation> & { outputs?: string[] } = {},
 ) {
-  const access = { transport: 'local', home: scratchFolder() } as const;
+  const access = { transport: 'local', home: folderWith() } as const;
   const host = testHosts().get(access);
   let log = '';
   const result = await shellPlugin.invoke({

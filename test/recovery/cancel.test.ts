@@ -8,8 +8,9 @@ import { cancel, events, invoke, undeploy } from '../../src/index.js';
 import { postRequest } from '../../src/store/requests.js';
 import { isRunning, lineIn } from '../hosts/jobs.js';
 import { BIN, type Started } from '../support/cli.js';
+import { eventually } from '../support/eventually.js';
 import { stepsOf, UP } from '../support/probe.js';
-import { application, eventually, jobFolders, kill, refused, rig } from './rig.js';
+import { application, jobFolders, kill, refused, rig } from './rig.js';
 
 /** The first time, `web.configure` waits for a child that would live long. */
 const HANGS = '[ $STEP != web.configure ] || [ -e "$TRACE.child" ] || { sleep 120 & echo $! >"$TRACE.child"; wait; }';

@@ -7,8 +7,9 @@ import type { InvocationRecord } from '../../service-tasks/run-context.js';
 import { list } from '../../src/index.js';
 import { loadInvocations } from '../../src/store/runs.js';
 import { finishDespiteKills, randomMoment, seeded } from '../support/crashes.js';
+import { eventually } from '../support/eventually.js';
 import { DOWN, stepsOf, UP } from '../support/probe.js';
-import { application, eventually, jobFolders, kill, refused, rig } from './rig.js';
+import { application, jobFolders, kill, refused, rig } from './rig.js';
 
 describe('after kill -9', () => {
   it('runs each script exactly once, wherever a deploy or an undeploy is hit', async () => {

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { application, eventually, rig } from './rig.js';
+import { eventually } from '../support/eventually.js';
+import { application, rig } from './rig.js';
 
 it('keeps every invocation on record, and filters them', async () => {
   const { cli, trace, platform, deploy } = await rig();

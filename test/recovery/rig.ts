@@ -9,8 +9,6 @@ import { probe } from '../support/probe.js';
 
 export const application = 'app';
 
-export const eventually = <T>(read: () => T) => expect.poll(read, { timeout: 30_000, interval: 20 });
-
 /** A task that calls `node.operation`. */
 export const step = (id: string, name: string, ...content: string[]) => element('task', id, { name }, ...content);
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
-import { launchBrowser } from './browser.js';
+import { launchBrowser } from '../../scripts/browser.js';
 import { scratchCli } from './cli.js';
 import { serve } from './server.js';
 

@@ -7,9 +7,9 @@ import yazl from 'yazl';
 import { readCsar } from '../../src/tosca/read-csar.js';
 
 /** Writes the files into a folder that goes when the test ends. */
-export function folderWith(files) {
+export function folderWith(files = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'topoplan-csar-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), content);

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { launchBrowser } from '../support/browser.js';
+import { launchBrowser } from '../../scripts/browser.js';
 import { scratchCli } from '../support/cli.js';
 import { DOWN, probe, UP } from '../support/probe.js';
 import { serve } from '../support/server.js';

@@ -6,21 +6,21 @@ import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { build } from 'esbuild';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import type { HostAccess } from '../../src/hosts/host.js';
 import { itRunsJobs } from '../hosts/job-behaviour.js';
 import {
   commandLines,
-  eventually,
   file,
+  greet,
   isRunning,
   job,
   lineIn,
   memoryKnownHosts,
-  scratchFolder,
   testHosts,
   textOf,
   waitFor,
 } from '../hosts/jobs.js';
+import { folderWith } from '../support/csar-files.js';
+import { eventually } from '../support/eventually.js';
 import { makeKey, type SshdOptions, startSshd } from '../support/sshd.js';
 import { startTcpProxy } from '../support/tcp-proxy.js';
 
@@ -37,12 +37,11 @@ async function proxiedSshd() {
   return { ...server, proxy, access: { ...server.access, port: proxy.port } };
 }
 
-const greet = async (access: HostAccess, hosts = testHosts()) => (await hosts.get(access).run(job('echo hi'))).stdout;
 const numbers = (count: number) => Array.from({ length: count }, (_, index) => `${index}\n`).join('');
 
 let dotSsh = '';
 beforeEach(() => {
-  const home = scratchFolder();
+  const home = folderWith();
   fs.mkdirSync((dotSsh = join(home, '.ssh')));
   vi.stubEnv('HOME', home);
   vi.stubEnv('SSH_AUTH_SOCK', undefined);
@@ -53,7 +52,7 @@ const UTILITIES = 'cat chmod cut dd head id mkdir mv rm sleep touch tr wc yes'.s
 
 /** Starts sshd where `sh` is another shell, and only these programs exist. */
 function sshdWith(shell: string, programs: string[], pathOf: (name: string) => string) {
-  const bin = scratchFolder();
+  const bin = folderWith();
   fs.symlinkSync(shell, join(bin, 'sh'));
   for (const name of programs) fs.symlinkSync(pathOf(name), join(bin, name));
   return sshd({ env: { PATH: bin } });
@@ -168,7 +167,7 @@ describe('losing contact', () => {
   it.each(['ssh', 'local'])('runs each script once on %s, however often the orchestrator is killed', async (kind) => {
     const server = await sshd();
     const access = kind === 'ssh' ? server.access : { transport: 'local', home: server.home };
-    const outfile = join(scratchFolder(), 'orchestrator.mjs');
+    const outfile = join(folderWith(), 'orchestrator.mjs');
     fs.symlinkSync(resolve('node_modules'), join(outfile, '../node_modules'));
     await build({
       entryPoints: ['test/hosts/orchestrator.ts'],
@@ -197,7 +196,7 @@ describe('losing contact', () => {
 describe('other accounts', () => {
   /** The accounts exist only in sshd's own mount namespace, which takes root to make. */
   async function sshdWithAccount(shell: string, sudoers: string) {
-    const etc = scratchFolder();
+    const etc = folderWith();
     fs.writeFileSync(join(etc, 'passwd'), `${textOf('/etc/passwd')}deploy:*:54321:54321::/:${shell}\n`);
     fs.writeFileSync(join(etc, 'sudoers'), `Defaults !pam_acct_mgmt, !fqdn\n${sudoers}\n`, { mode: 0o440 });
     const mounts = 'mount --bind "$0/passwd" /etc/passwd && mount --bind "$0/sudoers" /etc/sudoers && exec "$@"';

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { launchBrowser, openInModeler } from '../../scripts/browser.js';
 import { buildPlan } from '../../src/bpmn/builder/build-plan.js';
 import { basisOf, writePlan } from '../../src/bpmn/write/write-plan.js';
-import { launchBrowser, openInModeler } from '../support/browser.js';
 import { runOnShop } from '../support/shop.js';
 import { step } from '../support/step-graphs.js';
 

@@ -1,7 +1,7 @@
 /** Finds values in what a service answered. */
 import type { IncomingHttpHeaders } from 'node:http';
 import { OperationError } from '../../../src/hosts/operation-error.js';
-import { groupBy } from '../../../src/model/model.js';
+import { groupBy } from '../../../src/tosca/collections.js';
 import { messageOf } from '../../../src/tosca/diagnostics.js';
 import { asText, isMap, own, type Value, type Values } from '../../../src/tosca/value.js';
 import { attribute, childrenAt, parseXml, type XmlElement } from '../../../src/tosca/xml/xml-tree.js';

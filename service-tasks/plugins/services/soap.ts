@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { OperationError } from '../../../src/hosts/operation-error.js';
-import { groupBy } from '../../../src/model/model.js';
+import { groupBy } from '../../../src/tosca/collections.js';
 import { isUrl } from '../../../src/tosca/files.js';
 import { asText, type Values } from '../../../src/tosca/value.js';
 import type { XmlElement } from '../../../src/tosca/xml/xml-tree.js';

@@ -2,8 +2,8 @@ import { readdir, readFile } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { type CatalogueEntry, getCsar, listCsars, openCatalogued, usersOf } from '../../platform/catalogue.js';
-import { packCsar } from '../../platform/pack-csar.js';
 import type { Platform } from '../../platform/platform.js';
+import { zipOf } from '../../tosca/archive/write-zip.js';
 import { refusal, suggestion } from '../../tosca/diagnostics.js';
 import { type Call, route } from '../http/route.js';
 import { addToCatalogue, uploadIn } from '../http/uploads.js';
@@ -81,7 +81,7 @@ export const csarRoutes = [
     streams: 'application/zip',
     async handle({ platform, params, response }) {
       const { name, files } = await openCatalogued(platform, params.csar);
-      await pipeline(packCsar(files), response.attachment(`${name}.csar`).type('zip'));
+      await pipeline(zipOf(files), response.attachment(`${name}.csar`).type('zip'));
     },
   }),
   route({

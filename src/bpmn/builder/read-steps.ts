@@ -1,6 +1,6 @@
+import { append } from '../../tosca/collections.js';
 import { Diagnostics, messageOf, refusal } from '../../tosca/diagnostics.js';
 import { own } from '../../tosca/value.js';
-import { append } from '../catalog.js';
 import { type BpmnElement, createModdle, type ModdleContext } from '../moddle.js';
 import { parseRef } from '../operation-ref.js';
 import { basisAttribute, type WriteOptions } from '../write/write-plan.js';

@@ -1,5 +1,5 @@
+import { append } from '../../tosca/collections.js';
 import type { XmlElement } from '../../tosca/xml/xml-tree.js';
-import { append } from '../catalog.js';
 import type { Graph } from '../validate/graph.js';
 import { flowGraph, type Instant } from './flow-graph.js';
 import { operationNames } from './operation-names.js';

@@ -1,3 +1,4 @@
+import { append } from '../../tosca/collections.js';
 import { Axis } from './axis.js';
 import { type Flow, type FlowNode, isSymbol, type Link } from './flow.js';
 import { type Cell, placeOnGrid } from './grid.js';
@@ -31,7 +32,7 @@ export function layOut(flow: Flow): Layout {
   const boundaries = new Map<FlowNode, FlowNode[]>();
   for (const node of flow.nodes) {
     if (node.body) bodies.set(node, layOut(node.body));
-    if (node.attachedTo) boundaries.set(node.attachedTo, [...(boundaries.get(node.attachedTo) ?? []), node]);
+    if (node.attachedTo) append(boundaries, node.attachedTo, node);
   }
   const sizeOf = (node: FlowNode): Size => bodies.get(node) ?? naturalSize(node, boundaries.get(node)?.length ?? 0);
   const widths = grid.columns.map((cells) => largest(cells, (node) => sizeOf(node).width));

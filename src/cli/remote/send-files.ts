@@ -3,8 +3,8 @@ import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import type { PlanSource } from '../../bpmn/plan.js';
-import { packCsar } from '../../platform/pack-csar.js';
 import { readPlanFile, type SuppliedPlan } from '../../platform/plans.js';
+import { zipOf } from '../../tosca/archive/write-zip.js';
 import { type Diagnostic, hasErrors, Refusal, refusal } from '../../tosca/diagnostics.js';
 import { type CsarFiles, leavesRoot } from '../../tosca/files.js';
 import { type Csar, readCsar } from '../../tosca/read-csar.js';
@@ -23,7 +23,7 @@ export async function sendCsar(client: Client, path: string): Promise<SentCsar> 
     const isLoose = (await stat(path)).isFile() && csar.definitions.has(basename(path));
     const files = isLoose ? withDefinitions(csar, path) : csar.files;
     const name = `${csar.name}.csar`;
-    const { id } = await client.json<{ id: string }>('POST', ['csars'], { query: { name }, body: packCsar(files) });
+    const { id } = await client.json<{ id: string }>('POST', ['csars'], { query: { name }, body: zipOf(files) });
     const paths = new Set(files.list.map((file) => file.path));
     const locate = (one: Diagnostic): Diagnostic[] => {
       const file = one.file?.startsWith(`${name}/`) ? one.file.slice(name.length + 1) : one.file;

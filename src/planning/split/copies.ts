@@ -1,6 +1,5 @@
 /** The settings that put a split on chosen boundary instances. The target model follows from them. */
 import {
-  groupBy,
   type Model,
   type NodeInstance,
   releaseOf,
@@ -10,6 +9,7 @@ import {
   stackOf,
 } from '../../model/model.js';
 import { mostInstances, type Split } from '../../model/splits.js';
+import { groupBy } from '../../tosca/collections.js';
 import type { Diagnostics } from '../../tosca/diagnostics.js';
 import type { NodeTemplate } from '../../tosca/topology.js';
 import { own } from '../../tosca/value.js';

@@ -1,5 +1,6 @@
-import { groupBy, required } from '../../model/model.js';
+import { required } from '../../model/model.js';
 import type { Split } from '../../model/splits.js';
+import { groupBy } from '../../tosca/collections.js';
 import { type Position, refusal } from '../../tosca/diagnostics.js';
 import type { Plan } from '../plan.js';
 import { CycleError, Precedence } from '../precedence.js';

@@ -1,11 +1,12 @@
 import type { Readable } from 'node:stream';
 import type { InvocationRecord, Ledger } from '../../../service-tasks/run-context.js';
 import type { Journal, JournalEntry } from '../../engine/contract.js';
-import { groupBy, type Instance, type SavedState } from '../../model/model.js';
+import type { Instance, SavedState } from '../../model/model.js';
 import { ChunkWriter, readChunks } from '../../store/chunks.js';
 import { lastEventPosition, loadJournal } from '../../store/runs.js';
 import { newId, now, type Store } from '../../store/store.js';
 import type { Writer } from '../../store/writer.js';
+import { groupBy } from '../../tosca/collections.js';
 import { type Run, type RunEvent, type RunEventBody, secondsOf } from './run.js';
 
 export interface StoredEntry {

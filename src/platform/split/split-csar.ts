@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { groupBy } from '../../model/model.js';
 import { allSplits, type Split } from '../../model/splits.js';
 import { orchestrate } from '../../planning/split/orchestrate.js';
 import { partialPlanner } from '../../planning/split/partial-plans.js';
 import { type NewPlan, writeCsar } from '../../tosca/archive/write-csar.js';
+import { groupBy } from '../../tosca/collections.js';
 import { type Diagnostic, Diagnostics, hasErrors, Refusal, refusal } from '../../tosca/diagnostics.js';
 import { type Csar, readCsar } from '../../tosca/read-csar.js';
 import type { Topology } from '../../tosca/topology.js';

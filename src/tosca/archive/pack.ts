@@ -4,7 +4,7 @@ import { readCsar } from '../read-csar.js';
 import { isImage } from '../yaml/artifacts.js';
 import { MANIFEST } from './find-entry.js';
 import { referencedFiles } from './referenced-files.js';
-import { writeCsar } from './write-csar.js';
+import { manifestFor, writeCsar } from './write-csar.js';
 
 /** Makes a zip of a CSAR that is valid and has all its files. It gets a manifest if it has none. */
 export async function packCsar(path: string, output?: string): Promise<{ file: string; warnings: Diagnostic[] }> {
@@ -13,7 +13,7 @@ export async function packCsar(path: string, output?: string): Promise<{ file: s
   }
   const { csar, entry, diagnostics } = await readCsar(path, { toDeploy: false });
   try {
-    if (!csar || hasErrors(diagnostics)) throw new Refusal(diagnostics);
+    if (!csar || entry === undefined || hasErrors(diagnostics)) throw new Refusal(diagnostics);
     const absent = new Diagnostics();
     const images = new Set(
       csar.topology.nodes.flatMap(({ artifacts }) => artifacts.filter(isImage).flatMap(({ files }) => files)),
@@ -23,10 +23,9 @@ export async function packCsar(path: string, output?: string): Promise<{ file: s
       absent.error('missing-file', `The CSAR has no file ${file}. Add it, or correct the path.`, at);
     }
     if (absent.hasErrors) throw new Refusal(csar.locate(absent.list));
-    const manifest = `TOSCA-Meta-File-Version: 1.1\nCSAR-Version: 1.1\nCreated-By: topoplan\nEntry-Definitions: ${entry}\n`;
     const hasManifest = csar.files.list.some((file) => MANIFEST.test(file.path));
     const file = output ?? `${csar.name}.csar`;
-    const files: Record<string, string> = hasManifest ? {} : { 'TOSCA-Metadata/TOSCA.meta': manifest };
+    const files = hasManifest ? {} : manifestFor(entry);
     await writeCsar({ path, csar, plans: [], files }, file, checkPacked);
     return { file, warnings: diagnostics };
   } finally {

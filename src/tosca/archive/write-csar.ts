@@ -3,7 +3,6 @@ import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import yazl from 'yazl';
 import { refusal } from '../diagnostics.js';
 import { leavesRoot } from '../files.js';
 import type { Csar } from '../read-csar.js';
@@ -12,6 +11,7 @@ import { type DeclaredPlan, declareInXml, declareInYaml } from './declare-plans.
 import { findEntry } from './find-entry.js';
 import { Budget } from './limits.js';
 import { openArchive } from './open-archive.js';
+import { zipOf } from './write-zip.js';
 
 export interface NewPlan extends DeclaredPlan {
   xml: string;
@@ -66,7 +66,7 @@ async function contentsOf({ path, csar, plans, files }: Extended): Promise<Conte
     const isXml = csar.topology.version.startsWith('tosca_xml');
     if (archive.loose) {
       for (const [file, text] of csar.definitions) texts.set(refuseOutside(file, path), text);
-      texts.set('TOSCA-Metadata/TOSCA.meta', manifest(entry));
+      for (const [file, text] of Object.entries(manifestFor(entry))) texts.set(file, text);
     }
     const text = csar.definitions.get(entry) ?? '';
     const added = plans.filter(({ name }) => !csar.topology.plans.some((plan) => plan.name === name));
@@ -85,8 +85,10 @@ function refuseOutside(file: string, path: string): string {
   throw refusal('outside-archive', message, { file: path });
 }
 
-function manifest(entry: string): string {
-  return `TOSCA-Meta-File-Version: 1.1\nCSAR-Version: 1.1\nCreated-By: topoplan\nEntry-Definitions: ${entry}\n`;
+/** The text, by its path. */
+export function manifestFor(entry: string): Record<string, string> {
+  const text = `TOSCA-Meta-File-Version: 1.1\nCSAR-Version: 1.1\nCreated-By: topoplan\nEntry-Definitions: ${entry}\n`;
+  return { 'TOSCA-Metadata/TOSCA.meta': text };
 }
 
 async function writeFolder(contents: Contents, folder: string): Promise<void> {
@@ -96,12 +98,7 @@ async function writeFolder(contents: Contents, folder: string): Promise<void> {
   }
 }
 
-async function writeZip(contents: Contents, file: string): Promise<void> {
-  const zip = new yazl.ZipFile();
-  const stream = zip.outputStream as Readable;
-  const fail = (error: Error): unknown => stream.destroy(error);
-  zip.on('error', fail);
-  for (const [path, open] of contents) zip.addReadStreamLazy(path, (give) => give(null, open().on('error', fail)));
-  zip.end();
-  await pipeline(stream, createWriteStream(file));
+function writeZip(contents: Contents, file: string): Promise<void> {
+  const list = [...contents.keys()].map((path) => ({ path }));
+  return pipeline(zipOf({ list, stream: (path) => contents.get(path)!() }), createWriteStream(file));
 }

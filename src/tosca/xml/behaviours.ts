@@ -1,10 +1,11 @@
+import { append } from '../collections.js';
 import { suggestion } from '../diagnostics.js';
 import type { Artifact, Implementation, Operation, Parameter, Role } from '../topology.js';
 import { primaryScript, readArtifact, readDeploymentArtifact } from './artifacts.js';
 import { demand, described, isYes, setting, WINERY } from './names.js';
 import { withNativeImplementation } from './native.js';
 import { TEXT } from './properties.js';
-import { addTo, type Reading } from './reading.js';
+import type { Reading } from './reading.js';
 import { type End, endOf, nodeRole, relationshipRole } from './roles.js';
 import type { Lineage } from './types.js';
 import { childrenAt, type XmlElement } from './xml-tree.js';
@@ -47,7 +48,7 @@ export class Behaviours {
       if (isYes(setting(element, 'abstract'))) continue;
       const type = reading.types.nameOf(kind, element, kind === 'NodeType' ? 'nodeType' : 'relationshipType');
       for (const inherited of reading.types.lineageOf(implementationKind, name).elements) {
-        addTo(this.#implementations, type, inherited);
+        append(this.#implementations, type, inherited);
       }
     }
   }
@@ -171,7 +172,7 @@ export function addDeploymentArtifacts(artifacts: Map<string, Artifact[]>, owner
   for (const element of childrenAt(owner, 'DeploymentArtifacts', 'DeploymentArtifact')) {
     const parts = readDeploymentArtifact(element, reading);
     const name = parts[0]?.name ?? '';
-    if (!taken.has(name)) for (const part of parts) addTo(artifacts, name, part);
+    if (!taken.has(name)) for (const part of parts) append(artifacts, name, part);
   }
 }
 

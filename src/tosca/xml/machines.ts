@@ -1,5 +1,6 @@
 import type { Diagnostics } from '../diagnostics.js';
-import type { NodeRole, NodeTemplate, Operation } from '../topology.js';
+import { operationWithRole } from '../roles.js';
+import type { NodeTemplate, Operation } from '../topology.js';
 import { ADDRESS, field, firstOf, isAddress, SELF, SUPPLIED_ADDRESS, USER } from './aliases.js';
 import { isScript } from './artifacts.js';
 import { plainName } from './names.js';
@@ -82,13 +83,9 @@ function lentOperation(host: NodeTemplate | undefined, role: 'create' | 'delete'
   );
 }
 
-function withRole(node: NodeTemplate, role: NodeRole): Operation | undefined {
-  return node.operations.find((operation) => operation.role === role);
-}
-
 function borrow(node: NodeTemplate, lent: Operation, role: 'create' | 'delete', diagnostics: Diagnostics): void {
-  const own = withRole(node, role);
-  const next = withRole(node, NEXT_ROLE[role]);
+  const own = operationWithRole(node, role);
+  const next = operationWithRole(node, NEXT_ROLE[role]);
   if (own?.implementations[0] && next?.implementations[0]) {
     const message = `"${node.name}" gets ${lent.name} from its host, which leaves room for only one of its own "${own.name}" and "${next.name}". Merge the two, or move one to a node hosted on it.`;
     diagnostics.error('lifecycle-clash', message, node.at);
@@ -104,7 +101,7 @@ function borrow(node: NodeTemplate, lent: Operation, role: 'create' | 'delete', 
 
 /** The node's operation with that role, which is added without an implementation if its type declares none. */
 export function ensureOperation(node: NodeTemplate, role: 'create' | 'delete'): Operation {
-  const declared = withRole(node, role);
+  const declared = operationWithRole(node, role);
   if (declared) return declared;
   const lifecycle = node.operations.find((other) => /lifecycle/i.test(other.interface))?.interface;
   const added = { interface: lifecycle ?? 'Standard', name: role, role, inputs: [], outputs: [], implementations: [] };

@@ -1,9 +1,10 @@
+import { append } from '../collections.js';
 import { suggestion } from '../diagnostics.js';
 import { type Expression, literal } from '../expression.js';
 import type { Field, ValueType } from '../topology.js';
 import type { Definitions } from './definitions.js';
 import { localName, resolveName, setting } from './names.js';
-import { addTo, type Reading } from './reading.js';
+import type { Reading } from './reading.js';
 import type { Lineage } from './types.js';
 import { childAt, childrenAt, type XmlElement } from './xml-tree.js';
 
@@ -50,7 +51,7 @@ function propertyElements(holder: XmlElement | undefined): Map<string, XmlElemen
 
 function byName(elements: XmlElement[]): Map<string, XmlElement[]> {
   const groups = new Map<string, XmlElement[]>();
-  for (const element of elements) addTo(groups, element.name, element);
+  for (const element of elements) append(groups, element.name, element);
   return groups;
 }
 

@@ -13,9 +13,3 @@ export interface Reading {
   /** XML declares no inputs: each `get_input:` that is met adds one. */
   inputs: Map<string, Parameter>;
 }
-
-export function addTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
-  const group = groups.get(key);
-  if (group) group.push(item);
-  else groups.set(key, [item]);
-}

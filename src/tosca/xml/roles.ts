@@ -1,3 +1,4 @@
+import { RELATIONSHIP_ROLES } from '../roles.js';
 import type { NodeRole, RelationshipRole, Role } from '../topology.js';
 
 export type End = 'source' | 'target';
@@ -16,19 +17,7 @@ const LIFECYCLE = new Map<string, NodeRole>([
 /** These are recognised in any interface. */
 const MANAGEMENT: NodeRole[] = ['check', 'test', 'backup', 'restore', 'freeze', 'defrost'];
 
-const RELATIONSHIP: RelationshipRole[] = [
-  'pre_configure_source',
-  'pre_configure_target',
-  'post_configure_source',
-  'post_configure_target',
-  'add_target',
-  'add_source',
-  'target_changed',
-  'remove_target',
-  'remove_source',
-];
-
-export const ROLE_NAMES = [...LIFECYCLE.keys(), ...MANAGEMENT, 'connectTo', ...RELATIONSHIP];
+export const ROLE_NAMES = [...LIFECYCLE.keys(), ...MANAGEMENT, 'connectTo', ...RELATIONSHIP_ROLES];
 
 export function nodeRole(interfaceName: string, operation: string): NodeRole | undefined {
   const name = operation.toLowerCase();
@@ -44,7 +33,7 @@ export function relationshipRole(operation: string, end: End): RelationshipRole 
     .replaceAll('_', '')
     .replace(/endpoint$/, end);
   if (name === 'connectto' || name === 'connect') return end === 'source' ? 'add_target' : 'add_source';
-  return RELATIONSHIP.find((role) => role.replaceAll('_', '') === name);
+  return RELATIONSHIP_ROLES.find((role) => role.replaceAll('_', '') === name);
 }
 
 /** The role that a policy means by an operation's name. */

@@ -1,5 +1,5 @@
+import { append } from '../collections.js';
 import type { HasFields, NodeTemplate } from '../topology.js';
-import { addTo } from './reading.js';
 import type { Link } from './templates.js';
 
 export function hasField({ properties, attributes }: HasFields, name: string): boolean {
@@ -18,10 +18,10 @@ export class Stacks {
   constructor(nodes: NodeTemplate[], links: Link[]) {
     const hosted = new Set<NodeTemplate>();
     for (const { relationship, source, target } of links) {
-      if (relationship.kind === 'dependency') addTo(this.#dependencies, source, target);
+      if (relationship.kind === 'dependency') append(this.#dependencies, source, target);
       if (relationship.kind !== 'hosting' || hosted.has(source)) continue;
       hosted.add(source);
-      addTo(this.#guests, target, source);
+      append(this.#guests, target, source);
     }
     this.bottomUp = nodes.filter((node) => !hosted.has(node));
     for (const host of this.bottomUp) {

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { cached } from '../collections.js';
 import { type Expression, literal } from '../expression.js';
 import { type CsarFiles, filesAt, isUrl } from '../files.js';
 import type { Artifact } from '../topology.js';
@@ -7,7 +8,7 @@ import { draft } from './drafts.js';
 import { readFields } from './fields.js';
 import { checkKeys, child, entriesOf, type Layers, membersOf, pick, textOf, unknown } from './shape.js';
 import { positionOf, warning, type YamlNode } from './tree.js';
-import { cached, type Type } from './types.js';
+import type { Type } from './types.js';
 import type { ValueReader } from './values.js';
 
 const TYPES_BY_EXTENSION = new Map([

@@ -1,4 +1,5 @@
 /** Property, attribute and parameter definitions, with their refinements and data types folded in. */
+import { cached } from '../collections.js';
 import { constraintOperators } from '../constraints.js';
 import { plainScalar } from '../convert.js';
 import { messageOf } from '../diagnostics.js';
@@ -6,7 +7,7 @@ import type { Constraint, ValueType } from '../topology.js';
 import { asText, own, type Value } from '../value.js';
 import { checkKeys, child, isNull, type Layers, namedItemsOf, pick, textOf, unknown } from './shape.js';
 import { error, keyOf, warning, type YamlNode } from './tree.js';
-import { cached, type Type, type TypeSystem } from './types.js';
+import type { Type, TypeSystem } from './types.js';
 
 const BASES: Record<string, ValueType['base']> = {
   integer: 'integer',

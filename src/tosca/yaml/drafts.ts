@@ -1,8 +1,8 @@
 /** Templates with their types and links resolved but no values yet. Functions are checked against these. */
+import { append, cached } from '../collections.js';
 import type { Topology } from '../topology.js';
 import type { Definition, Definitions, Fields, Section } from './definitions.js';
 import {
-  append,
   checkKeys,
   child,
   entriesOf,
@@ -17,7 +17,7 @@ import {
 } from './shape.js';
 import type { Substitution } from './substitution.js';
 import { error, keyOf, warning, type YamlNode } from './tree.js';
-import { cached, type Type, type TypeSystem } from './types.js';
+import type { Type, TypeSystem } from './types.js';
 
 /** Anything that has properties and attributes. */
 export interface Draft extends Record<Section, Fields> {

@@ -1,9 +1,10 @@
 /** Gathers, for each operation of a template, everything that its interface type, types and template say. */
+import { append, cached } from '../collections.js';
 import type { NodeRole, RelationshipRole, Role } from '../topology.js';
 import type { Owner } from './drafts.js';
-import { append, checkKeys, child, entriesOf, type Layers, membersOf, pick, unknown } from './shape.js';
+import { checkKeys, child, entriesOf, type Layers, membersOf, pick, unknown } from './shape.js';
 import { error, keyOf, warning, type YamlNode } from './tree.js';
-import { cached, type Type, type TypeSystem } from './types.js';
+import type { Type, TypeSystem } from './types.js';
 
 const LIFECYCLE: NodeRole[] = ['create', 'configure', 'start', 'stop', 'delete', 'modify'];
 const MANAGEMENT: NodeRole[] = ['check', 'test', 'backup', 'restore', 'freeze', 'defrost'];

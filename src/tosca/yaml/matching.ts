@@ -1,10 +1,11 @@
 /** Finds the targets of requirements that name none. */
+import { cached } from '../collections.js';
 import type { LinkDraft, NodeDraft, Reading } from './drafts.js';
 import { combined, filterOn, verdictOn } from './filters.js';
 import type { Requirement } from './requirement-definitions.js';
 import { child, textOf } from './shape.js';
 import { positionOf, type YamlNode } from './tree.js';
-import { cached, type Type } from './types.js';
+import type { Type } from './types.js';
 
 /** More than these are not named in a message, so they need not be found. */
 const ENOUGH = 6;

@@ -1,3 +1,4 @@
+import { cached } from '../collections.js';
 import type { Expression } from '../expression.js';
 import type { Artifact, Implementation, Operation, OperationInput, OperationOutput } from '../topology.js';
 import { own } from '../value.js';
@@ -17,7 +18,6 @@ import {
   unknown,
 } from './shape.js';
 import { error, positionOf, type YamlNode } from './tree.js';
-import { cached } from './types.js';
 import { ValueReader } from './values.js';
 
 const HOSTS: Record<Owner['kind'], Record<string, Implementation['runsOn']>> = {

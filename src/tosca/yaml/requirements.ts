@@ -1,4 +1,5 @@
 /** Turns requirement assignments into relationships. */
+import { append, cached } from '../collections.js';
 import { flagOf } from './definitions.js';
 import {
   directivesOf,
@@ -13,20 +14,9 @@ import { checkFilter } from './filters.js';
 import { isMachine } from './machines.js';
 import { filtersOf, Matcher, type Need } from './matching.js';
 import { HOSTED_ON, isHosting, type Requirement, requirementsOf, UNDECLARED } from './requirement-definitions.js';
-import {
-  append,
-  checkKeys,
-  child,
-  entriesOf,
-  type Layers,
-  namedItemsOf,
-  pick,
-  textOf,
-  unknown,
-  unsupported,
-} from './shape.js';
+import { checkKeys, child, entriesOf, type Layers, namedItemsOf, pick, textOf, unknown, unsupported } from './shape.js';
 import { blocker, keyOf, looseness, warning, type YamlNode } from './tree.js';
-import { cached, type Type } from './types.js';
+import type { Type } from './types.js';
 
 /** The name of an assignment's target and, in 2.0's `[name, index]`, which instance of it. */
 export function targetOf(assignment: YamlNode | undefined): [name?: YamlNode, index?: YamlNode] {

@@ -1,4 +1,5 @@
 /** Takes YAML nodes apart. Each reader reports a wrong shape and goes on as if the node were absent. */
+import { append } from '../collections.js';
 import { suggestion } from '../diagnostics.js';
 import type { Construct } from './grammar.js';
 import { blocker, error, keyOf, looseness, warning, type YamlNode } from './tree.js';
@@ -49,6 +50,11 @@ export function textOf(node: YamlNode | undefined): string | undefined {
   return node.kind === 'scalar' ? node.text : error(node, 'wrong-shape', `Text is expected here, not a ${node.kind}.`);
 }
 
+/** A scalar's text, else empty. Unlike `textOf`, it reports nothing. */
+export function wordOf(node: YamlNode | undefined): string {
+  return node?.kind === 'scalar' ? node.text : '';
+}
+
 /** A list of one-key maps, in which a name may repeat. A plain map says the same, so it passes. */
 export function namedItemsOf(node: YamlNode | undefined): [string, YamlNode][] {
   if (node?.kind === 'map') {
@@ -72,12 +78,6 @@ export function membersOf(layers: Layers, section: string): Map<string, YamlNode
     }
   }
   return members;
-}
-
-export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
 }
 
 /** A misspelt key would silently drop what it holds, so only those that merely describe are let through. */

@@ -1,7 +1,7 @@
 /** How a template presents itself as a node. */
 import type { Reading } from './drafts.js';
 import { checkFilter } from './filters.js';
-import { checkKeys, child, entriesOf, namedItemsOf, textOf, unknown } from './shape.js';
+import { checkKeys, child, entriesOf, namedItemsOf, textOf, unknown, wordOf } from './shape.js';
 import { error, keyOf, type YamlNode } from './tree.js';
 import type { Type } from './types.js';
 
@@ -29,8 +29,6 @@ function listed(node: YamlNode): YamlNode[] {
   const mapping = child(node, 'mapping') ?? node;
   return mapping.kind === 'list' ? mapping.items : [mapping];
 }
-
-const wordOf = (node: YamlNode | undefined): string => (node?.kind === 'scalar' ? node.text : '');
 
 export function readMappings(topology: YamlNode | undefined, { types }: Reading): Mappings | undefined {
   const section = child(topology, 'substitution_mappings');

@@ -1,4 +1,5 @@
 /** Finds types by name, as the file that uses the name sees them, and links them to their ancestors. */
+import { cached } from '../collections.js';
 import { aliasesOf, BUILT_IN_TYPES } from './built-in-types.js';
 import type { Document } from './documents.js';
 import { defaultGrammar, TYPE_KINDS, type TypeKind } from './grammar.js';
@@ -190,9 +191,4 @@ export class TypeSystem {
 
 function declaredIn(root: YamlNode | undefined, kind: TypeKind | 'function'): ReadonlyMap<string, YamlNode> {
   return entriesOf(child(root, kind === 'function' ? 'functions' : `${kind}_types`));
-}
-
-export function cached<Key, Item>(cache: Map<Key, Item>, key: Key, make: () => Item): Item {
-  if (!cache.has(key)) cache.set(key, make());
-  return cache.get(key) as Item;
 }

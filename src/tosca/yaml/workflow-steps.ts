@@ -1,8 +1,10 @@
 /** The steps of an imperative workflow. */
+import { append } from '../collections.js';
+import { BRINGING_UP } from '../roles.js';
 import type { NodeTemplate, Operation, RelationshipTemplate, Role, Template } from '../topology.js';
 import type { Activity, Track, Workflow, WorkflowStep } from '../workflow.js';
 import type { Reading } from './drafts.js';
-import { append, checkKeys, child, entriesOf, itemsOf, namedItemsOf, pick, textOf, unknown } from './shape.js';
+import { checkKeys, child, entriesOf, itemsOf, namedItemsOf, pick, textOf, unknown } from './shape.js';
 import { error, keyOf, looseness, positionOf, type YamlNode } from './tree.js';
 import { WorkflowValues } from './workflow-values.js';
 
@@ -16,17 +18,7 @@ const STATES =
   'initial creating created configuring configured starting started stopping stopped deleting deleted error'.split(' ');
 const ACTIVITIES = ['call_operation', 'set_state', 'inline', 'delegate'];
 
-const UP: Role[] = [
-  'create',
-  'pre_configure_source',
-  'pre_configure_target',
-  'configure',
-  'post_configure_source',
-  'post_configure_target',
-  'start',
-  'add_target',
-  'add_source',
-];
+const UP: Role[] = [...BRINGING_UP, 'add_target', 'add_source'];
 const DOWN: Role[] = ['remove_target', 'remove_source', 'stop', 'delete'];
 const DELEGATED = new Map([
   ['deploy', UP],

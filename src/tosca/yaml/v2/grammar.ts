@@ -9,6 +9,7 @@ import {
   TYPE_KINDS,
   VERSION_2,
 } from '../grammar.js';
+import { wordOf } from '../shape.js';
 import type { YamlNode } from '../tree.js';
 import { readCall } from './calls.js';
 import { checkFile, checkType } from './checks.js';
@@ -82,10 +83,6 @@ export const draftGrammar: Grammar = {
   keys: keySets(KEYS_1, KEYS_2),
   topologyKey: 'topology_template',
   callIn: (node) =>
-    callIn1(node) ?? (node.kind === 'map' || /^\$(value|node_index)$/.test(textIn(node)) ? callIn(node) : undefined),
+    callIn1(node) ?? (node.kind === 'map' || /^\$(value|node_index)$/.test(wordOf(node)) ? callIn(node) : undefined),
   strict: false,
 };
-
-function textIn(node: YamlNode): string {
-  return node.kind === 'scalar' ? node.text : '';
-}

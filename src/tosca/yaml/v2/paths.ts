@@ -3,15 +3,13 @@ import type { Entity, Expression, Index } from '../../expression.js';
 import { fieldOf, ownerNamed, staticField } from '../field-references.js';
 import type { Draft, NodeDraft, Owner } from '../drafts.js';
 import type { Call } from '../grammar.js';
-import { textOf, unknown } from '../shape.js';
+import { textOf, unknown, wordOf } from '../shape.js';
 import { error, type YamlNode } from '../tree.js';
 import type { ValueReader } from '../values.js';
 
-const wordOf = (node: YamlNode | undefined): string | undefined => (node?.kind === 'scalar' ? node.text : undefined);
-
 export function fieldAt(args: YamlNode[], reader: ValueReader, call: Call): Expression | undefined {
   const [first, ...rest] = args as [YamlNode, ...YamlNode[]];
-  if (reader.reading.statics.has(wordOf(first) ?? '')) return staticField(args, reader);
+  if (reader.reading.statics.has(wordOf(first))) return staticField(args, reader);
   const start = ownerNamed(first, reader);
   if (!start) return undefined;
   const of: Entity = { ...start.entity, steps: [...start.entity.steps] };
@@ -22,14 +20,14 @@ export function fieldAt(args: YamlNode[], reader: ValueReader, call: Call): Expr
   function takeIndex(): Index | undefined {
     const [node] = rest;
     if (!node || rest.length < 2) return undefined;
-    const word = wordOf(node) ?? '';
+    const word = wordOf(node);
     if (word !== 'ALL' && !/^\d+$/.test(word) && !node.file.grammar.callIn(node)) return undefined;
     rest.shift();
     return word === 'ALL' ? 'all' : reader.expression(node);
   }
 
   if (of.node !== undefined && of.steps.length === 0) of.index = takeIndex();
-  while (rest.length > 1 && /^(SOURCE|TARGET|RELATIONSHIP|CAPABILITY)$/.test(wordOf(rest[0]) ?? '')) {
+  while (rest.length > 1 && /^(SOURCE|TARGET|RELATIONSHIP|CAPABILITY)$/.test(wordOf(rest[0]))) {
     const keyword = rest.shift() as YamlNode;
     const word = wordOf(keyword);
     if (owner.kind === 'relationship' && word !== 'RELATIONSHIP') {

@@ -1,9 +1,13 @@
 import type { Readable } from 'node:stream';
 import yazl from 'yazl';
-import type { CsarFiles } from '../tosca/files.js';
+
+interface Zippable {
+  list: readonly { path: string; size?: number }[];
+  stream(path: string): Readable;
+}
 
 /** A zip of the files. Each is opened only when its turn comes. */
-export function packCsar(files: Pick<CsarFiles, 'list' | 'stream'>): Readable {
+export function zipOf(files: Zippable): Readable {
   const zip = new yazl.ZipFile();
   const output = zip.outputStream as Readable;
   const fail = (error: Error): void => void output.destroy(error);

@@ -1,1 +1,0 @@
-export { launchBrowser, openInModeler } from '../../scripts/browser.js';
