@@ -1,13 +1,15 @@
 import * as elements from 'bpmn-elements';
 import { Engine } from 'bpmn-engine';
 import type { Flow, FlowNode } from './graph.js';
-import type { Step } from './job.js';
+import type { Job, Step } from './job.js';
 
 /** One token's way through one flow node. */
 export interface Passage {
   node: FlowNode;
+  /** Ends when the token leaves, or is taken away. */
+  job: Job;
   /** What the node does, unless it only routes the token. It calls `finish` from a later step. */
-  work?(finish: Step): void;
+  work?: (finish: Step) => void;
   /** The test that guards an outgoing flow, if there is one. */
   condition(flow: Flow): (() => boolean) | undefined;
   /** Gets the flows that the engine took. */
@@ -16,22 +18,14 @@ export interface Passage {
 
 // The published types leave out the constructors and the parts of the context that elements are given.
 interface Context {
-  readonly owner: Traversal;
-  clone(environment: undefined, owner: Traversal): Context;
+  readonly owner: Carrier;
+  clone(environment: undefined, owner: Carrier): Context;
 }
 
 interface Activity {
   readonly context: Context;
   run(): void;
   on(event: 'error', listener: () => void): void;
-}
-
-interface Traversal {
-  passage: Passage;
-  taken: Flow[];
-  /** Thrown by the work or by a condition. The engine would wrap it, or carry on. */
-  error?: unknown;
-  depart(advance: Step): void;
 }
 
 type Element = new (definition: object, context: Context) => Activity;
@@ -45,67 +39,129 @@ const routers = new Set(['StartEvent', 'EndEvent', 'ExclusiveGateway', 'Inclusiv
 const parent = { id: 'run', type: 'bpmn:Process' };
 const silent = { debug() {}, warn() {}, error() {} };
 
+/** The stock formatter asks extensions, over the broker, to amend each message. A run has no extensions. */
+const unformatted = { format: (_message: unknown, proceed: Step) => proceed() };
+
+/** Of activities that wait for their work to end. Each takes about 100 kB. */
+const MOST_WAITING = 500;
+
 /** Carries real tokens only. The stock flow also sends a "discard" down every branch not taken, and joins count it. */
 class TokenFlow extends stock.SequenceFlow {
-  readonly #flow: Flow;
-  readonly #traversal: Traversal;
+  readonly #index: number;
+  readonly #carrier: Carrier;
 
-  constructor(definition: { flow: Flow }, context: Context) {
+  constructor(definition: { index: number }, context: Context) {
     super(definition, context);
-    this.#flow = definition.flow;
-    this.#traversal = context.owner;
+    this.#index = definition.index;
+    this.#carrier = context.owner;
   }
 
   take(): void {
-    this.#traversal.taken.push(this.#flow);
+    this.#carrier.take(this.#index);
   }
 
   discard(): void {}
 
   getCondition(): { execute(message: unknown, callback: Callback): void } | undefined {
-    const test = this.#traversal.passage.condition(this.#flow);
-    return (
-      test && {
-        execute: (_message, callback) => {
-          let result = false;
-          guarded(this.#traversal, () => (result = test()));
-          callback(this.#traversal.error, result);
-        },
-      }
-    );
+    return this.#carrier.conditionOf(this.#index);
   }
 }
 
-class WorkService {
-  readonly #traversal: Traversal;
+function WorkService(activity: Activity) {
+  return { execute: (_message: unknown, callback: Callback) => activity.context.owner.work(callback) };
+}
 
-  constructor(activity: Activity) {
-    this.#traversal = activity.context.owner;
+/** One of the engine's activities. It carries one token at a time, through any flow node of its shape. */
+class Carrier {
+  readonly #activity: Activity;
+  readonly #onIdle: Step;
+  #passage!: Passage;
+  #taken: Flow[] = [];
+  /** Thrown by the work or by a condition. The engine would wrap it, or carry on. */
+  #error: unknown;
+
+  constructor({ id, type }: Shape, context: Context, onIdle: Step) {
+    const definition = { id, type: `bpmn:${type}`, parent, behaviour: { Service: WorkService } };
+    this.#activity = new stock[type]!(definition, context.clone(undefined, this));
+    this.#onIdle = onIdle;
+    Object.defineProperty(this.#activity, 'formatter', { value: unformatted });
+    // Without a listener the engine throws when it finds no flow to take. `left` sees that from the empty list.
+    this.#activity.on('error', () => {});
   }
 
-  execute(_message: unknown, callback: Callback): void {
-    const traversal = this.#traversal;
-    guarded(traversal, () => traversal.passage.work?.(() => traversal.depart(callback)));
+  carry(passage: Passage): void {
+    this.#passage = passage;
+    this.#taken = [];
+    if (!passage.work) return this.#depart(() => this.#activity.run());
+    this.#activity.run();
+    if (this.#error) throw this.#error;
+  }
+
+  work(callback: Callback): void {
+    this.#guard(() => this.#passage.work?.(() => this.#depart(callback)));
+  }
+
+  take(index: number): void {
+    this.#taken.push(this.#passage.node.outgoing[index]!);
+  }
+
+  conditionOf(index: number): ReturnType<TokenFlow['getCondition']> {
+    const test = this.#passage.condition(this.#passage.node.outgoing[index]!);
+    const execute = (_message: unknown, callback: Callback): void => {
+      const result = test && this.#guard(test);
+      callback(this.#error, result);
+    };
+    return test && { execute };
+  }
+
+  #depart(advance: Step): void {
+    advance();
+    if (this.#error) throw this.#error;
+    this.#passage.left(this.#taken);
+    this.#onIdle();
+  }
+
+  #guard<T>(step: () => T): T | undefined {
+    try {
+      return step();
+    } catch (error) {
+      this.#error = error;
+      return undefined;
+    }
   }
 }
 
-function guarded(traversal: Traversal, step: Step): void {
-  try {
-    step();
-  } catch (error) {
-    traversal.error = error;
-  }
+/** All that the engine needs to know of a flow node. */
+interface Shape {
+  /** A routing key of the engine, the same for equal shapes. */
+  id: string;
+  type: string;
+}
+
+function shapeOf({ node, work }: Passage): Shape {
+  const type = work ? 'ServiceTask' : routers.has(node.type) ? node.type : 'Task';
+  return { id: `${type}_${node.outgoing.length}_${node.outgoing.findIndex((flow) => flow.isDefault)}`, type };
+}
+
+/** Each flow names a target of its own, because the engine takes only one of several flows to the same target. */
+function flowDefinitions(sourceId: string, flows: Flow[]): object[] {
+  return flows.map(({ isDefault }, index) => {
+    const id = `${sourceId}_${index}`;
+    return { id, sourceId, targetId: id, isDefault, parent, index, Behaviour: TokenFlow };
+  });
 }
 
 /**
  * A run on bpmn-engine. The engine executes each flow node as one of its activities, and chooses the flows that leave
- * it. An activity is built when a token arrives, for that token: a stock process builds all of its own beforehand
- * (130 kB each), lets one token into each at a time, and stalls at 1,000 active ones.
+ * it. An activity is built when a token arrives and none of its shape is idle: a stock process builds all of its own
+ * beforehand, lets one token into each at a time, and stalls at 1,000 active ones.
  */
 export class Embedded {
   readonly #root: Activity;
+  /** By the id of the shape. */
   readonly #flows: Map<string, object[]>;
-  readonly #ids = new Map<FlowNode, string>();
+  readonly #idle = new Map<string, Carrier[]>();
+  #waiting = 0;
   /** Ends the engine's process. */
   readonly finish: Step;
 
@@ -150,50 +206,23 @@ export class Embedded {
   }
 
   pass(passage: Passage): void {
-    const { node } = passage;
-    const traversal: Traversal = {
-      passage,
-      taken: [],
-      depart(advance) {
-        advance();
-        if (traversal.error) throw traversal.error;
-        passage.left(traversal.taken);
-      },
-    };
-    const Behaviour = passage.work ? stock.ServiceTask : (routers.has(node.type) && stock[node.type]) || stock.Task;
-    const definition = {
-      id: this.#register(node),
-      type: `bpmn:${node.type}`,
-      parent,
-      behaviour: { Service: WorkService },
-    };
-    const activity = new Behaviour(definition, this.#root.context.clone(undefined, traversal));
-    // Without a listener the engine throws when it finds no flow to take. `left` sees that from the empty list.
-    if (node.outgoing.some((flow) => passage.condition(flow))) activity.on('error', () => {});
-    if (!passage.work) return traversal.depart(() => activity.run());
-    activity.run();
-    if (traversal.error) throw traversal.error;
+    const { work, job } = passage;
+    if (!work) return this.#carry(passage);
+    // The work is not held back, which would change the order of a replay and could starve a host. Its activity is.
+    if (this.#waiting >= MOST_WAITING) return work(() => this.#carry({ ...passage, work: undefined }));
+    this.#waiting++;
+    job.onEnd(() => this.#waiting--);
+    this.#carry(passage);
   }
 
-  /** Ids are the engine's routing keys, and the files of one run may share some. So it gets ids of our making. */
-  #register(node: FlowNode): string {
-    let id = this.#ids.get(node);
-    if (id) return id;
-    this.#ids.set(node, (id = `n${this.#ids.size}`));
-    // Each flow names a target of its own, because the engine takes only one of several flows to the same target.
-    const flows = node.outgoing.map((flow, index) => {
-      const flowId = `${id}f${index}`;
-      return {
-        id: flowId,
-        sourceId: id,
-        targetId: flowId,
-        isDefault: flow.isDefault,
-        parent,
-        flow,
-        Behaviour: TokenFlow,
-      };
-    });
-    this.#flows.set(id, flows);
-    return id;
+  #carry(passage: Passage): void {
+    const shape = shapeOf(passage);
+    const idle = this.#idle.get(shape.id) ?? [];
+    if (!this.#idle.has(shape.id)) {
+      this.#idle.set(shape.id, idle);
+      this.#flows.set(shape.id, flowDefinitions(shape.id, passage.node.outgoing));
+    }
+    const carrier: Carrier = idle.pop() ?? new Carrier(shape, this.#root.context, () => idle.push(carrier));
+    carrier.carry(passage);
   }
 }

@@ -31,6 +31,7 @@ export function passThrough(place: Place, happened: boolean, left: (flows: Flow[
   if (mapsAtOnce(node)) mapOutputs(place);
   run.engine.pass({
     node,
+    job,
     work: work && ((finish) => work(place, () => job.next(finish))),
     condition(flow) {
       if (racing) return () => flow === winner;
