@@ -15,6 +15,11 @@ const TRANSFERS_AT_ONCE = 4;
 /** The signal tells that nobody waits for the link any more. */
 type Dial = (signal: AbortSignal) => Promise<Link>;
 
+interface Litter {
+  folder: string;
+  onLeft: (() => void) | undefined;
+}
+
 /** Bounds the open connections. When all places are taken, the one that has been idle longest gives way. */
 export class ConnectionPlaces {
   readonly #idle = new Set<Connection>();
@@ -70,7 +75,7 @@ export class Connection {
   #session: Promise<Session> | undefined;
   #dialling = new AbortController();
   #users = 0;
-  #litter: string[] = [];
+  #litter: Litter[] = [];
   #timer: NodeJS.Timeout | undefined;
   #sweeping: Promise<unknown> = Promise.resolve();
 
@@ -104,8 +109,8 @@ export class Connection {
   }
 
   /** Has a folder, given as a shell word, removed soon and together with others. */
-  discard(folder: string): void {
-    this.#litter.push(folder);
+  discard(folder: string, onLeft?: () => void): void {
+    this.#litter.push({ folder, onLeft });
     this.#timer ??= setTimeout(() => void this.sweep(), CLEAN_UP_DELAY_MS).unref();
   }
 
@@ -113,10 +118,13 @@ export class Connection {
   async sweep(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
+    const litter = this.#litter.splice(0);
+    const folders = litter.map(({ folder }) => folder);
     const removals: string[] = [];
-    while (this.#litter.length > 0) removals.push(`_tp_remove ${this.#litter.splice(-FOLDERS_PER_REMOVAL).join(' ')}`);
+    while (folders.length > 0) removals.push(`_tp_remove ${folders.splice(-FOLDERS_PER_REMOVAL).join(' ')}`);
     if (removals.length > 0) {
-      this.#sweeping = Promise.allSettled([this.#sweeping, this.#remove(removals.join('; '))]).then(() => {});
+      const removing = this.#remove(removals.join('; ')).catch(() => litter.forEach(({ onLeft }) => onLeft?.()));
+      this.#sweeping = Promise.allSettled([this.#sweeping, removing]).then(() => {});
     }
     await this.#sweeping;
   }
@@ -135,7 +143,7 @@ export class Connection {
 
   async #remove(command: string, tries = TRIES): Promise<void> {
     await this.use((session) => session.finish(command, CLEAN_UP_PATIENCE_MS)).catch((error: unknown) =>
-      error instanceof ContactLost && tries > 1 ? this.#remove(command, tries - 1) : undefined,
+      error instanceof ContactLost && tries > 1 ? this.#remove(command, tries - 1) : Promise.reject(error as Error),
     );
   }
 

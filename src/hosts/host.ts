@@ -84,8 +84,11 @@ export interface Host {
   run(job: Job): Promise<JobResult>;
   /** Ends a job that an earlier process left running. */
   cancel(id: string): Promise<void>;
-  /** Removes a job's folder, leaving a marker. Call it once the result is stored. May be put off until `close`. */
-  forget(id: string): void;
+  /**
+   * Removes a job's folder, leaving a marker. Call it once the result is stored. May be put off until `close`.
+   * `onLeft` is called if the host does not answer then.
+   */
+  forget(id: string, onLeft?: () => void): void;
   download(path: string): Readable;
 }
 

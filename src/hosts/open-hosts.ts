@@ -101,7 +101,7 @@ function hostAt(site: Site, reconnectMs: number, limitJobs: LimitFunction | unde
       if (answer?.kind === 'refused') throw cannotPrepare(connection.name, answer.detail);
     },
 
-    forget: (id) => connection.discard(new JobRequests(home, id).folder),
+    forget: (id, onLeft) => connection.discard(new JobRequests(home, id).folder, onLeft),
 
     download(path) {
       const content = new PassThrough();
