@@ -44,6 +44,8 @@ export interface Finding {
 export interface CheckContext {
   /** Logs in and runs a command. Rejects if that fails. */
   logIn(access: HostAccess): Promise<void>;
+  /** Set before a change: a pool then tries only the hosts that this many new tenants would get. */
+  tenants?: number;
 }
 
 /** Supplies machines or platform slots. Every method may be called again after a crash. */

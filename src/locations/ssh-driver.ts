@@ -20,24 +20,28 @@ export const sshDriver: Driver = {
     return {
       level: 'machine',
       summary: `${candidates.length} ${candidates.length === 1 ? 'host' : 'hosts'}, as ${login.user}`,
-      check: (checking) =>
-        Promise.all(
-          [...pool].map(([address, host]) =>
-            finding(address, async () => {
-              await checking.logIn({ transport: 'ssh', ...host, ...login });
-              return `logged in as ${login.user}`;
-            }),
-          ),
-        ),
+      async check(checking) {
+        const { tenants } = checking;
+        const taken = await leases.taken();
+        const free = soundFirst(candidates, taken).filter((candidate) => !taken.has(candidate));
+        const tried = new Set(tenants === undefined ? candidates : free.slice(0, tenants));
+        return Promise.all(
+          [...pool]
+            .filter(([address]) => tried.has(address))
+            .map(([address, host]) =>
+              finding(address, async () => {
+                await checking.logIn({ transport: 'ssh', ...host, ...login });
+                return `logged in as ${login.user}`;
+              }),
+            ),
+        );
+      },
       async vacancies() {
         const taken = await leases.taken();
         return candidates.filter((candidate) => !taken.has(candidate)).length;
       },
       async obtain({ token, instance }) {
-        const taken = await leases.taken();
-        const wasLost = (key: string): number => Number(taken.has(lostMark(key)));
-        const soundFirst = candidates.toSorted((a, b) => wasLost(a) - wasLost(b));
-        const host = pool.get((await leases.acquire(soundFirst, token)) ?? '');
+        const host = pool.get((await leases.acquire(soundFirst(candidates, await leases.taken()), token)) ?? '');
         if (!host) {
           throw new OperationError(
             'location-full',
@@ -62,6 +66,11 @@ export const sshDriver: Driver = {
 /** A lease under this name remembers a host that was given back dead, until a tenant leaves it in order. */
 function lostMark(host: string): string {
   return `lost ${host}`;
+}
+
+function soundFirst(hosts: string[], taken: Set<string>): string[] {
+  const wasLost = (host: string): number => Number(taken.has(lostMark(host)));
+  return hosts.toSorted((a, b) => wasLost(a) - wasLost(b));
 }
 
 /** Keyed by the name under which a host is leased, which is the same in every location that lists it. */

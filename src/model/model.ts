@@ -74,6 +74,8 @@ export interface NodeInstance extends InstanceBase {
   allocation?: object;
   /** For a machine: a script has been sent to it. */
   visited?: boolean;
+  /** For a machine: the finished jobs whose folders are still on it, since it did not answer at their clean-up. */
+  litter?: string[];
   /** For a machine that its own operation made: until then (ms since 1970) it may still be coming up. */
   bootingUntil?: number;
 }

@@ -1,6 +1,14 @@
 import { compare, isEchoOf, setUpDifferences } from './diff.js';
 import { hasWork, stageOf, workFor } from './lifecycle.js';
-import { type Difference, emptyModel, type Model, type NodeInstance, nodeTemplate, releaseOf } from './model.js';
+import {
+  type Difference,
+  emptyModel,
+  type Model,
+  type NodeInstance,
+  nodeTemplate,
+  releaseOf,
+  required,
+} from './model.js';
 import { ModelView } from './views.js';
 
 /** The properties that a location reads when it makes a machine, and never again. */
@@ -31,7 +39,11 @@ export function dueForRebuild(current: Model, target: Model, fixed: FixedPropert
         .outgoing(next.id)
         .some((link) => hasWork(target, link, 'add_target', 'pre_configure_source', 'post_configure_source'));
     const reasons = old.release === next.release ? [] : declaredReasons(declared, old, next, fixed);
-    if (!learns || old.release !== next.release) reasons.push(...creationReasons(learns ? declared : live, old, next));
+    if (!learns || old.release !== next.release) {
+      const found = creationReasons(learns ? declared : live, old, next);
+      // A mended install script is no reason to put data at risk.
+      reasons.push(...found.filter(({ what }) => what !== 'script' || !carriesData(live[0], old)));
+    }
     const carried = next.host !== undefined && !surviving.nodes.has(next.host);
     if (reasons.length === 0 && !carried) continue;
 
@@ -40,6 +52,14 @@ export function dueForRebuild(current: Model, target: Model, fixed: FixedPropert
     for (const { source } of ahead.incoming(next.id)) queue.push(target.nodes.get(source)!);
   }
   return due;
+}
+
+function carriesData(view: ModelView, node: NodeInstance): boolean {
+  const guests = view
+    .incoming(node.id)
+    .map(({ source }) => required(view.model.nodes, source))
+    .filter(({ host }) => host === node.id);
+  return nodeTemplate(view.model, node).stateful || guests.some((guest) => carriesData(view, guest));
 }
 
 /** A machine's size, and what its deployment artifacts say beside their files. */

@@ -22,8 +22,35 @@ function openingOf(text: string, at: number): number {
   return hash;
 }
 
+const XML_ESCAPES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+
+/** How a secret turns up in a log: line by line, in JSON, a URL or XML, quoted by `set -x`, or in base64. */
+function formsOf(text: string): string[] {
+  const encoded = base64Forms(Buffer.from(text));
+  return [
+    ...text.split(/\r?\n/),
+    JSON.stringify(text).slice(1, -1),
+    encodeURIComponent(text.toWellFormed()),
+    text.replaceAll(/[&<>]/g, (character) => XML_ESCAPES[character] ?? character),
+    text.replaceAll("'", String.raw`'\''`),
+    ...encoded,
+    ...encoded.map((form) => form.replaceAll('+', '-').replaceAll('/', '_')),
+  ];
+}
+
+/** Inside a longer text, such as `user:password`, it starts at one of three offsets, and shares its outer characters. */
+function base64Forms(bytes: Buffer): string[] {
+  const inner = [0, 1, 2].map((offset) =>
+    Buffer.concat([Buffer.alloc(offset), bytes])
+      .toString('base64')
+      .slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3)),
+  );
+  return [bytes.toString('base64'), ...inner];
+}
+
 /** Remembers the values of secret names, and hides them wherever they turn up. */
 export class Secrets {
+  readonly #learned = new Set<string>();
   readonly #texts = new Set<string>();
   /** By their opening, so that masking costs the same however many secrets there are. */
   readonly #lengths = new Map<number, Set<number>>();
@@ -69,9 +96,9 @@ export class Secrets {
   }
 
   #add(text: string): void {
-    // Logs are masked line by line, and scripts print secrets inside JSON and URLs too.
-    const forms = [...text.split(/\r?\n/), JSON.stringify(text).slice(1, -1), encodeURIComponent(text.toWellFormed())];
-    for (const form of forms.map((line) => line.trim())) {
+    if (text.length < SHORTEST_SEARCHED || this.#learned.has(text)) return;
+    this.#learned.add(text);
+    for (const form of formsOf(text).map((line) => line.trim())) {
       if (form.length < SHORTEST_SEARCHED || this.#texts.has(form)) continue;
       this.#texts.add(form);
       const opening = openingOf(form, 0);

@@ -94,6 +94,17 @@ test.each<[string, Partial<Part>, Partial<Part>, string, string[]]>([
   expect(summary(towards(execute(change).model, next))).toEqual([]);
 });
 
+test('a mended install script replaces neither a node that holds data nor one that hosts it', () => {
+  const version = (create: string): Design => ({
+    parts: { dbms: { host: 'one', scripts: { create } }, db: { host: 'dbms', stateful: true, scripts: { create } } },
+  });
+  const change = towards(deployed(version('a.sh')), version('b.sh'));
+  expect(labels(change).toSorted()).toEqual(
+    ['configure', 'start', 'stop'].flatMap((operation) => [`${operation} db`, `${operation} dbms`]),
+  );
+  expect(summary(towards(execute(change).model, version('b.sh')))).toEqual([]);
+});
+
 test('nodes that only learn an address when they are made are made again when it changes', () => {
   const parts = {
     front: { host: 'three', needs: ['web'], roles: ONE_SHOT, inputs: { create: field('address', 'web') } },

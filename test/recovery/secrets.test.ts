@@ -111,4 +111,16 @@ describe('masking', () => {
     expect(masked('"pä\\"ss" p%C3%A4%22ss', 'pä"ss')).toBe(`"${MASK}" ${MASK}`);
     expect(masked('second line\n', 'first line\nsecond line')).toBe(`${MASK}\n`);
   });
+
+  it('hides it in XML, and as a shell traces it', () => {
+    expect(masked('<p>a&amp;b&lt;c</p>', 'a&b<c')).toBe(`<p>${MASK}</p>`);
+    expect(masked(String.raw`+ login 'it'\''s me'`, "it's me")).toBe(`+ login '${MASK}'`);
+  });
+
+  it.each(['', 'a:', 'ab:', 'abc:'])('hides it in base64 after "%s"', (user) => {
+    for (const encoding of ['base64', 'base64url'] as const) {
+      const header = `Basic ${Buffer.from(`${user}s3cr?t>>w?rd~\n`).toString(encoding)}`;
+      expect(masked(header, 's3cr?t>>w?rd~')).toMatch(new RegExp(`^Basic .{0,${2 * user.length}}\\*{8}.{0,4}$`));
+    }
+  });
 });
