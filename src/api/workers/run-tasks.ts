@@ -1,7 +1,8 @@
 /** The tasks that plan, start and continue runs. */
 import { openCatalogued } from '../../platform/catalogue.js';
 import { type AnyChangeRequest, planChange } from '../../platform/changes/by-kind.js';
-import { type Change, type StartOptions, stalePlan } from '../../platform/changes/change.js';
+import type { StartOptions } from '../../platform/changes/begin.js';
+import { type Change, stalePlan } from '../../platform/changes/change.js';
 import type { Preview } from '../../platform/changes/preview.js';
 import { readPlan, withSavedPlans } from '../../platform/plan-library.js';
 import type { Platform } from '../../platform/platform.js';

@@ -1,30 +1,19 @@
 import { copyModel, type Model } from '../../model/model.js';
-import { admit } from '../../model/transitions.js';
 import { type Application, findApplication, getApplication, loadModel } from '../../store/applications.js';
 import { busy } from '../../store/claims.js';
-import { requireCsar, saveCsar } from '../../store/csars.js';
-import { type IdempotencyKey, saveKey } from '../../store/idempotency-keys.js';
-import { type FullRelease, saveRelease } from '../../store/releases.js';
 import { newId, now } from '../../store/store.js';
 import { Writer } from '../../store/writer.js';
 import { Diagnostics, refusal } from '../../tosca/diagnostics.js';
 import type { Platform } from '../platform.js';
-import { type Custody, recordOf, takeCustody, underCustody } from '../runs/custody.js';
-import { drive, type RunHandle, type RunOptions } from '../runs/drive.js';
+import { takeCustody, underCustody } from '../runs/custody.js';
+import type { RunHandle } from '../runs/drive.js';
 import { lastRuns } from '../runs/last-run.js';
-import { isChange, type Run, type RunKind, type RunSpec } from '../runs/run.js';
-import { Session } from '../runs/session.js';
+import { isChange, type RunKind } from '../runs/run.js';
 import { windUp } from '../runs/wind-up.js';
+import { begin, type StartOptions } from './begin.js';
 import { type Draft, draft } from './draft.js';
 import type { ChangeRequest, Intent } from './intent.js';
 import type { Preview } from './preview.js';
-
-export interface StartOptions extends RunOptions {
-  /** Only puts the run on record, for a server to take up later. Its `result` is the run as it was stored. */
-  queue?: boolean;
-  /** Stored in the same commit as the run. Starting fails if it is taken. */
-  idempotencyKey?: IdempotencyKey;
-}
 
 /** A change that is planned and checked. Nothing has happened yet. */
 export interface Change {
@@ -59,7 +48,7 @@ export async function changeOf(
     return draft(platform, intent, request, diagnostics);
   };
   let drafted = await plan(seen, await loadModel(platform.store, seen));
-  const { kind, csar } = drafted.intent;
+  const { kind } = drafted.intent;
 
   const start = async (options: StartOptions): Promise<RunHandle> => {
     const custody = await takeCustody(platform, seen.id);
@@ -74,13 +63,7 @@ export async function changeOf(
       return begin(platform, custody, drafted, options);
     });
   };
-  const discard = (): void => csar?.close();
-  return {
-    preview: { application: name, ...drafted.preview },
-    revision: seen.revision,
-    start: (options = {}) => start(options).finally(discard),
-    discard,
-  };
+  return asChange(name, seen.revision, drafted, start);
 }
 
 export function stalePlan(application: string): Error {
@@ -89,7 +72,7 @@ export function stalePlan(application: string): Error {
 
 /** The change that makes an application. */
 export function firstChange(platform: Platform, name: string, drafted: Draft): Change {
-  const { current, target, csar } = drafted.intent;
+  const { current, target } = drafted.intent;
   const start = async (options: StartOptions): Promise<RunHandle> => {
     const id = newId();
     const blank = { revision: 0, runs: 0, lastRun: '', lastChange: '', removed: false, owner: undefined };
@@ -108,10 +91,19 @@ export function firstChange(platform: Platform, name: string, drafted: Draft): C
       throw error;
     });
   };
-  const discard = (): void => csar?.close();
+  return asChange(name, 0, drafted, start);
+}
+
+function asChange(
+  application: string,
+  revision: number,
+  { intent, preview }: Draft,
+  start: (options: StartOptions) => Promise<RunHandle>,
+): Change {
+  const discard = (): void => intent.csar?.close();
   return {
-    preview: { application: name, ...drafted.preview },
-    revision: 0,
+    preview: { application, ...preview },
+    revision,
     start: (options = {}) => start(options).finally(discard),
     discard,
   };
@@ -144,72 +136,4 @@ async function refuseIfOccupied(platform: Platform, application: Application, ki
       `The last change of "${name}" (${change.title}) did not finish. ${choices} rollback ${name}".`,
     );
   }
-}
-
-/** Stores a run with all that it needs in one commit, and starts it. */
-async function begin(
-  platform: Platform,
-  custody: Custody,
-  { intent, part, bound }: Draft,
-  options: StartOptions,
-): Promise<RunHandle> {
-  const { application, working, writer } = custody;
-  const { kind, title, current, target, csar, policy = 'halt', overrides } = intent;
-  const isFirst = application.runs === 0;
-  const release = target.releases.get(target.release) as FullRelease;
-  const isNewRelease = csar !== undefined && (isFirst || !working.releases.has(release.id));
-  if (isNewRelease) await adoptFiles(platform, release, csar);
-
-  const run: Run = {
-    id: newId(),
-    application: application.id,
-    number: ++application.runs,
-    kind,
-    title,
-    status: 'running',
-    startedBy: platform.user,
-    startedAt: now(),
-    failures: [],
-    waits: [],
-    outputs: {},
-  };
-  application.revision++;
-  if (kind !== 'check') application.lastRun = run.id;
-  if (isChange(kind)) application.lastChange = run.id;
-  for (const { id, lost } of current.nodes.values()) if (lost) working.nodes.get(id)!.lost = true;
-  admit(working, target);
-
-  const spec: RunSpec = {
-    main: '',
-    parts: { '': part },
-    policy,
-    overrides: overrides ? { '*': overrides } : {},
-    corrected: {},
-  };
-  const models = new Map([['', { before: current, target }]]);
-  const state = { run, spec, models, invocations: [], history: { journal: [], events: 0 } };
-  const session = await Session.open(platform, custody, state, options.onEvent);
-  // The writer commits by itself, so nothing is awaited from here until the run is with it too.
-  if (isFirst) writer.create(application, recordOf(custody));
-  else writer.saveApplication(recordOf(custody));
-  if (isNewRelease) {
-    writer.defer((store) => requireCsar(store, release.csarId).then(() => saveRelease(store, application.id, release)));
-  }
-  const { idempotencyKey } = options;
-  if (idempotencyKey) writer.defer((store) => saveKey(store, idempotencyKey, run.id));
-  session.saveShape();
-  if (!options.queue) return drive(session, { signal: options.signal, bound });
-  writer.saveRun(run);
-  await writer.close();
-  return { id: run.id, result: Promise.resolve(run) };
-}
-
-/** From here on the release reads its files from the store, whatever becomes of the user's folder. */
-export async function adoptFiles(
-  { store }: Platform,
-  release: FullRelease,
-  csar: NonNullable<Intent['csar']>,
-): Promise<void> {
-  if (csar.stored || release.csarId !== csar.id) return;
-  release.files = await saveCsar(store, csar);
 }

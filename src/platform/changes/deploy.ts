@@ -1,14 +1,14 @@
 import { emptyModel } from '../../model/model.js';
 import { Diagnostics, Refusal, refusal } from '../../tosca/diagnostics.js';
-import { completeInputs, type GivenInputs, typedInputs } from '../inputs.js';
 import type { Platform } from '../platform.js';
-import { type OpenCsar, openCsar, releaseFrom } from '../releases.js';
+import { type OpenCsar, releaseFrom } from '../releases.js';
 import { deployedSplits, shippedFirstPlan } from '../split/shipped.js';
 import { type Change, firstChange, refuseIfTaken } from './change.js';
 import { reportVitalObstacles } from './checks.js';
 import { draft } from './draft.js';
 import type { ChangeRequest } from './intent.js';
 import { type PlacementRequest, targetFor, withPlacements } from './targets.js';
+import { withCsar } from './with-csar.js';
 
 export interface DeployRequest extends ChangeRequest, PlacementRequest {
   /** The path of a zip, a folder or a definitions file; or a CSAR of the catalogue. */
@@ -52,28 +52,6 @@ export function deploy(platform: Platform, request: DeployRequest): Promise<Chan
     };
     return firstChange(platform, name, await draft(platform, intent, request, diagnostics));
   });
-}
-
-/** Opens a CSAR for some work, and closes it if that fails. A broken one's inputs and scripts are checked too. */
-export async function withCsar<T>(
-  platform: Platform,
-  path: string | OpenCsar,
-  given: GivenInputs | undefined,
-  work: (csar: OpenCsar) => Promise<T>,
-): Promise<T> {
-  if (typeof path !== 'string') return work(path);
-  const csar = await openCsar(path, async (topology, files) => {
-    const diagnostics = new Diagnostics();
-    if (given) completeInputs(typedInputs(given, topology.inputs, diagnostics), topology.inputs, diagnostics);
-    reportVitalObstacles(topology, files, await platform.plugins(), diagnostics);
-    return diagnostics.list;
-  });
-  try {
-    return await work(csar);
-  } catch (error) {
-    csar.close();
-    throw error;
-  }
 }
 
 /** Adds the problems found so far to a refusal that ends the search. */

@@ -4,7 +4,7 @@ import { basisOf, writePlan } from '../../bpmn/write/write-plan.js';
 import type { Locations } from '../../locations/locations.js';
 import { type Model, releaseOf } from '../../model/model.js';
 import type { Secrets } from '../../model/secrets.js';
-import { type Plan, plan as planChange } from '../../planning/plan.js';
+import { type Plan, plan as planSteps } from '../../planning/plan.js';
 import { snapshotOf } from '../../store/applications.js';
 import type { FullRelease } from '../../store/releases.js';
 import { type Diagnostic, Diagnostics, hasErrors, Refusal } from '../../tosca/diagnostics.js';
@@ -38,7 +38,7 @@ export async function draft(
   diagnostics = new Diagnostics(),
 ): Promise<Draft> {
   const { kind, title, current, target, options = {}, csar } = intent;
-  const generated = isChange(kind) ? planChange(current, target, options, title) : undefined;
+  const generated = isChange(kind) ? planSteps(current, target, options, title) : undefined;
   let locations: Promise<Locations> | undefined;
   const locationsNow = (): Promise<Locations> => (locations ??= platform.locations());
   if (generated) {

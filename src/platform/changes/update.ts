@@ -12,10 +12,10 @@ import { lastRuns } from '../runs/last-run.js';
 import type { RunSpec } from '../runs/run.js';
 import { type Change, changeOf } from './change.js';
 import { reportVitalObstacles } from './checks.js';
-import { withCsar } from './deploy.js';
 import type { ChangeRequest } from './intent.js';
 import { countProblem } from './scale.js';
 import { markLost, type PlacementRequest, targetFor, withPlacements } from './targets.js';
+import { withCsar } from './with-csar.js';
 
 export interface UpdateRequest extends ChangeRequest, PlacementRequest {
   application: string;
