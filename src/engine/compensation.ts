@@ -1,4 +1,5 @@
-import type { Job, Step } from './job.js';
+import type { Step } from './agenda.js';
+import type { Job } from './job.js';
 import type { Place, Undo } from './place.js';
 
 /** Compensates what has completed in the event's scope, or the one activity that it names. Nothing is undone twice. */

@@ -1,155 +1,12 @@
-import * as elements from 'bpmn-elements';
 import { Engine } from 'bpmn-engine';
-import type { Flow, FlowNode } from './graph.js';
-import type { Job, Step } from './job.js';
-
-/** One token's way through one flow node. */
-export interface Passage {
-  node: FlowNode;
-  /** Ends when the token leaves, or is taken away. */
-  job: Job;
-  /** What the node does, unless it only routes the token. It calls `finish` from a later step. */
-  work?: (finish: Step) => void;
-  /** The test that guards an outgoing flow, if there is one. */
-  condition(flow: Flow): (() => boolean) | undefined;
-  /** Gets the flows that the engine took. */
-  left(flows: Flow[]): void;
-}
-
-// The published types leave out the constructors and the parts of the context that elements are given.
-interface Context {
-  readonly owner: Carrier;
-  clone(environment: undefined, owner: Carrier): Context;
-}
-
-interface Activity {
-  readonly context: Context;
-  run(): void;
-  on(event: 'error', listener: () => void): void;
-}
-
-type Element = new (definition: object, context: Context) => Activity;
-type Callback = (error?: unknown, result?: boolean) => void;
-
-const stock = elements as unknown as Record<'Process' | 'ServiceTask' | 'Task', Element> &
-  Record<string, Element> & {
-    SequenceFlow: new (definition: object, context: Context) => object;
-  };
-const routers = new Set(['StartEvent', 'EndEvent', 'ExclusiveGateway', 'InclusiveGateway', 'ParallelGateway']);
-const parent = { id: 'run', type: 'bpmn:Process' };
-const silent = { debug() {}, warn() {}, error() {} };
-
-/** The stock formatter asks extensions, over the broker, to amend each message. A run has no extensions. */
-const unformatted = { format: (_message: unknown, proceed: Step) => proceed() };
+import { cached } from '../tosca/collections.js';
+import type { Step } from './agenda.js';
+import { type Activity, Carrier, flowDefinitions, type Passage, parent, shapeOf, stock } from './carrier.js';
 
 /** Of activities that wait for their work to end. Each takes about 100 kB. */
 const MOST_WAITING = 500;
 
-/** Carries real tokens only. The stock flow also sends a "discard" down every branch not taken, and joins count it. */
-class TokenFlow extends stock.SequenceFlow {
-  readonly #index: number;
-  readonly #carrier: Carrier;
-
-  constructor(definition: { index: number }, context: Context) {
-    super(definition, context);
-    this.#index = definition.index;
-    this.#carrier = context.owner;
-  }
-
-  take(): void {
-    this.#carrier.take(this.#index);
-  }
-
-  discard(): void {}
-
-  getCondition(): { execute(message: unknown, callback: Callback): void } | undefined {
-    return this.#carrier.conditionOf(this.#index);
-  }
-}
-
-function WorkService(activity: Activity) {
-  return { execute: (_message: unknown, callback: Callback) => activity.context.owner.work(callback) };
-}
-
-/** One of the engine's activities. It carries one token at a time, through any flow node of its shape. */
-class Carrier {
-  readonly #activity: Activity;
-  readonly #onIdle: Step;
-  #passage!: Passage;
-  #taken: Flow[] = [];
-  /** Thrown by the work or by a condition. The engine would wrap it, or carry on. */
-  #error: unknown;
-
-  constructor({ id, type }: Shape, context: Context, onIdle: Step) {
-    const definition = { id, type: `bpmn:${type}`, parent, behaviour: { Service: WorkService } };
-    this.#activity = new stock[type]!(definition, context.clone(undefined, this));
-    this.#onIdle = onIdle;
-    Object.defineProperty(this.#activity, 'formatter', { value: unformatted });
-    // Without a listener the engine throws when it finds no flow to take. `left` sees that from the empty list.
-    this.#activity.on('error', () => {});
-  }
-
-  carry(passage: Passage): void {
-    this.#passage = passage;
-    this.#taken = [];
-    if (!passage.work) return this.#depart(() => this.#activity.run());
-    this.#activity.run();
-    if (this.#error) throw this.#error;
-  }
-
-  work(callback: Callback): void {
-    this.#guard(() => this.#passage.work?.(() => this.#depart(callback)));
-  }
-
-  take(index: number): void {
-    this.#taken.push(this.#passage.node.outgoing[index]!);
-  }
-
-  conditionOf(index: number): ReturnType<TokenFlow['getCondition']> {
-    const test = this.#passage.condition(this.#passage.node.outgoing[index]!);
-    const execute = (_message: unknown, callback: Callback): void => {
-      const result = test && this.#guard(test);
-      callback(this.#error, result);
-    };
-    return test && { execute };
-  }
-
-  #depart(advance: Step): void {
-    advance();
-    if (this.#error) throw this.#error;
-    this.#passage.left(this.#taken);
-    this.#onIdle();
-  }
-
-  #guard<T>(step: () => T): T | undefined {
-    try {
-      return step();
-    } catch (error) {
-      this.#error = error;
-      return undefined;
-    }
-  }
-}
-
-/** All that the engine needs to know of a flow node. */
-interface Shape {
-  /** A routing key of the engine, the same for equal shapes. */
-  id: string;
-  type: string;
-}
-
-function shapeOf({ node, work }: Passage): Shape {
-  const type = work ? 'ServiceTask' : routers.has(node.type) ? node.type : 'Task';
-  return { id: `${type}_${node.outgoing.length}_${node.outgoing.findIndex((flow) => flow.isDefault)}`, type };
-}
-
-/** Each flow names a target of its own, because the engine takes only one of several flows to the same target. */
-function flowDefinitions(sourceId: string, flows: Flow[]): object[] {
-  return flows.map(({ isDefault }, index) => {
-    const id = `${sourceId}_${index}`;
-    return { id, sourceId, targetId: id, isDefault, parent, index, Behaviour: TokenFlow };
-  });
-}
+const silent = { debug() {}, warn() {}, error() {} };
 
 /**
  * A run on bpmn-engine. The engine executes each flow node as one of its activities, and chooses the flows that leave
@@ -217,11 +74,8 @@ export class Embedded {
 
   #carry(passage: Passage): void {
     const shape = shapeOf(passage);
-    const idle = this.#idle.get(shape.id) ?? [];
-    if (!this.#idle.has(shape.id)) {
-      this.#idle.set(shape.id, idle);
-      this.#flows.set(shape.id, flowDefinitions(shape.id, passage.node.outgoing));
-    }
+    cached(this.#flows, shape.id, () => flowDefinitions(shape.id, passage.node.outgoing));
+    const idle = cached(this.#idle, shape.id, () => []);
     const carrier: Carrier = idle.pop() ?? new Carrier(shape, this.#root.context, () => idle.push(carrier));
     carrier.carry(passage);
   }

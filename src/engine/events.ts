@@ -1,10 +1,10 @@
 import { messageOf } from '../tosca/diagnostics.js';
 import { asText, type Values } from '../tosca/value.js';
+import type { Step } from './agenda.js';
 import { compensate } from './compensation.js';
 import type { Failure } from './contract.js';
 import { dataError, mapOutputs, valueOf } from './expressions.js';
 import { describe, type FlowNode } from './graph.js';
-import type { Step } from './job.js';
 import type { Place } from './place.js';
 import { PlanError } from './plan-error.js';
 import { parseSchedule } from './schedule.js';

@@ -1,3 +1,4 @@
+import { append } from '../tosca/collections.js';
 import type { Value, Values } from '../tosca/value.js';
 import type { Journal, JournalEntry } from './contract.js';
 import { PlanError } from './plan-error.js';
@@ -46,8 +47,7 @@ export class History {
     this.#journal = journal;
     for (const entry of (journal.recorded as (OutsideEvent | Reading)[]).toReversed()) {
       if (entry.kind !== 'reading') this.events.push(entry);
-      else if (this.#recorded.has(entry.element)) this.#recorded.get(entry.element)?.push(entry);
-      else this.#recorded.set(entry.element, [entry]);
+      else append(this.#recorded, entry.element, entry);
     }
     this.events.reverse();
   }

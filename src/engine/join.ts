@@ -1,3 +1,4 @@
+import { cached } from '../tosca/collections.js';
 import type { Flow, FlowNode } from './graph.js';
 
 export function isJoin({ type, incoming }: FlowNode): boolean {
@@ -35,7 +36,7 @@ export class Join {
       if (node === this.node) continue;
       // A boundary event that listens is a token of its own.
       for (const origin of [node, ...node.boundaries]) {
-        const flows = this.#flowsReachedFrom(origin);
+        const flows = cached(this.#reachable, origin, () => this.#flowsReachedFrom(origin));
         if (flows.length > 0 && !flows.some((flow) => this.#tokens.has(flow))) return true;
       }
     }
@@ -57,8 +58,6 @@ export class Join {
   }
 
   #flowsReachedFrom(start: FlowNode): Flow[] {
-    const known = this.#reachable.get(start);
-    if (known) return known;
     const flows: Flow[] = [];
     const seen = new Set([start]);
     for (const node of seen) {
@@ -69,7 +68,6 @@ export class Join {
         else seen.add(flow.target);
       }
     }
-    this.#reachable.set(start, flows);
     return flows;
   }
 }

@@ -1,7 +1,7 @@
 import type { MultiInstance, StandardLoop } from '../bpmn/plan.js';
 import type { Value } from '../tosca/value.js';
+import type { Step } from './agenda.js';
 import { dataError, evaluate, holds } from './expressions.js';
-import type { Step } from './job.js';
 import type { Place, Work } from './place.js';
 import type { Variables } from './variables.js';
 

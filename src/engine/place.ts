@@ -1,11 +1,12 @@
 import type { BoundPlan } from '../bpmn/plan.js';
 import type { Values } from '../tosca/value.js';
+import type { Step } from './agenda.js';
 import type { Calls } from './calls.js';
 import type { ElementEvent } from './contract.js';
 import type { Embedded } from './embedded.js';
 import type { Container, FlowNode } from './graph.js';
 import type { History } from './history.js';
-import type { Job, Step } from './job.js';
+import type { Job } from './job.js';
 import type { LoopGuard } from './loop-guard.js';
 import type { Variables } from './variables.js';
 import type { Waits } from './waits.js';

@@ -1,9 +1,10 @@
+import type { Step } from './agenda.js';
 import { undoAll } from './compensation.js';
 import type { ElementEvent, Failure } from './contract.js';
 import { errorEventFor, isListenedFor, listen, race } from './events.js';
 import { mapOutputs, variablesInside } from './expressions.js';
 import { type Container, describe, type EventSubProcess, type Flow, type FlowNode } from './graph.js';
-import type { Job, Step } from './job.js';
+import type { Job } from './job.js';
 import { isJoin, Join } from './join.js';
 import { passThrough } from './passage.js';
 import type { Place, ProcessInstance, Surroundings, Undo } from './place.js';

@@ -1,9 +1,9 @@
 import type { BoundTask, TaskBinding } from '../bpmn/plan.js';
 import { own, type Values } from '../tosca/value.js';
+import type { Step } from './agenda.js';
 import { awaitApproval, race, unsupported } from './events.js';
 import { dataError, evaluate, instanceOf, mapOutputs, mapped, readNode, variablesInside } from './expressions.js';
 import { describe, graphOf } from './graph.js';
-import type { Step } from './job.js';
 import type { Place } from './place.js';
 import { PlanError } from './plan-error.js';
 import { Variables } from './variables.js';

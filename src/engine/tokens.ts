@@ -1,5 +1,6 @@
 import type { BoundPlan } from '../bpmn/plan.js';
 import type { Values } from '../tosca/value.js';
+import { Agenda, type Step } from './agenda.js';
 import { Calls } from './calls.js';
 import type { ElementEvent, Failure } from './contract.js';
 import type { Embedded } from './embedded.js';
@@ -7,7 +8,7 @@ import { notify } from './events.js';
 import { mapped } from './expressions.js';
 import { describe, type FlowNode, graphOf } from './graph.js';
 import { type History, mismatch, type OutsideEvent } from './history.js';
-import { Agenda, Job, type Step } from './job.js';
+import { Job } from './job.js';
 import { LoopGuard } from './loop-guard.js';
 import type { RunServices } from './place.js';
 import { PlanError } from './plan-error.js';
