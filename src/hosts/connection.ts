@@ -1,11 +1,10 @@
 import pLimit from 'p-limit';
+import type { ConnectionPlaces } from './connection-places.js';
 import { ContactLost, type Link } from './link.js';
 import { Session } from './session.js';
 
 const CLEAN_UP_DELAY_MS = 1000;
 const CLEAN_UP_PATIENCE_MS = 30_000;
-/** Lets a host's next job, or its clean-up, use a connection that others are waiting to replace. */
-const LINGER_MS = 200;
 /** For opening a session and for a clean-up, if the connection drops in the middle. */
 const TRIES = 4;
 const FOLDERS_PER_REMOVAL = 200;
@@ -18,50 +17,6 @@ type Dial = (signal: AbortSignal) => Promise<Link>;
 interface Litter {
   folder: string;
   onLeft: (() => void) | undefined;
-}
-
-/** Bounds the open connections. When all places are taken, the one that has been idle longest gives way. */
-export class ConnectionPlaces {
-  readonly #idle = new Set<Connection>();
-  readonly #waiting: (() => void)[] = [];
-  #free: number;
-
-  constructor(count: number) {
-    this.#free = count;
-  }
-
-  get full(): boolean {
-    return this.#free === 0;
-  }
-
-  async take(): Promise<void> {
-    if (this.#free > 0) {
-      this.#free--;
-      return;
-    }
-    const [oldest] = this.#idle;
-    const turn = new Promise<void>((resolve) => this.#waiting.push(resolve));
-    void oldest?.close();
-    await turn;
-  }
-
-  giveBack(): void {
-    const next = this.#waiting.shift();
-    if (next) next();
-    else this.#free++;
-  }
-
-  markIdle(connection: Connection): void {
-    this.#idle.add(connection);
-    if (this.#waiting.length === 0) return;
-    setTimeout(() => {
-      if (this.#waiting.length > 0 && this.#idle.has(connection)) void connection.close();
-    }, LINGER_MS);
-  }
-
-  markBusy(connection: Connection): void {
-    this.#idle.delete(connection);
-  }
 }
 
 /** The session with one machine: made on demand, and made again after it is lost or closed. */

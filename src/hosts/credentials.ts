@@ -1,7 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import ssh2, { type AnyAuthMethod, type ParsedKey } from 'ssh2';
+import type { AnyAuthMethod, ParsedKey } from 'ssh2';
+import { parseKey } from 'ssh2/lib/protocol/keyParser.js';
+import { cached } from '../tosca/collections.js';
 import { messageOf } from '../tosca/diagnostics.js';
 import type { SshAccess } from './host.js';
 import { OperationError } from './operation-error.js';
@@ -59,9 +61,7 @@ export class Credentials {
   }
 
   #parse(text: string, passphrase: string | undefined): ParsedKey | Error {
-    const id = `${passphrase}\0${text}`;
-    const key = this.#parsed.get(id) ?? ssh2.utils.parseKey(text, passphrase);
-    this.#parsed.set(id, key);
+    const key = cached(this.#parsed, `${passphrase}\0${text}`, () => parseKey(text, passphrase));
     return key instanceof Error || key.isPrivateKey() ? key : new Error('it is a public key');
   }
 }

@@ -82,8 +82,6 @@ export interface Host {
   boot(): string | undefined;
   /** Starts the job, or picks up the one that has its id. Rejects with an `OperationError`. */
   run(job: Job): Promise<JobResult>;
-  /** Ends a job that an earlier process left running. */
-  cancel(id: string): Promise<void>;
   /**
    * Removes a job's folder, leaving a marker. Call it once the result is stored. May be put off until `close`.
    * `onLeft` is called if the host does not answer then.

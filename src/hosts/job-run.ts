@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../tosca/diagnostics.js';
 import type { Job, JobResult } from './host.js';
+import type { Answer, Inbox } from './inbox.js';
 import { cannotPrepare, JobFiles, type Site } from './job-files.js';
 import { JobOutput } from './job-output.js';
 import { ContactLost } from './link.js';
 import { OperationError } from './operation-error.js';
 import { MAX_OUTPUTS_BYTES } from './protocol.js';
 import { checkVariables, JobRequests } from './requests.js';
-import type { Answer, Inbox, Session } from './session.js';
+import type { Session } from './session.js';
 
 /** The pause between looks at a running job is a quarter of its age, within these bounds, and more in a busy shell. */
 const LOOK_MS = { least: 100, most: 1000, perJob: 10 };
@@ -193,18 +194,16 @@ export class JobRun {
   }
 
   #outOfReach(cause: unknown): OperationError {
-    const error = asOperationError(this.#site.connection.name, cause);
-    if (!this.#mayHaveBegun) return new OperationError(error.code, error.message, { cause, neverBegan: true });
-    return new OperationError(error.code, `${error.message} The script may still be running there.`, {
+    const { code, message } =
+      cause instanceof OperationError
+        ? cause
+        : { code: 'unreachable', message: `Cannot reach ${this.#site.connection.name}: ${messageOf(cause)}.` };
+    if (!this.#mayHaveBegun) return new OperationError(code, message, { cause, neverBegan: true });
+    return new OperationError(code, `${message} The script may still be running there.`, {
       outcome: 'pending',
       cause,
     });
   }
-}
-
-export function asOperationError(hostName: string, cause: unknown): OperationError {
-  if (cause instanceof OperationError) return cause;
-  return new OperationError('unreachable', `Cannot reach ${hostName}: ${messageOf(cause)}.`, { cause });
 }
 
 function within(value: number, { least, most }: { least: number; most: number }): number {

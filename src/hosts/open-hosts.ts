@@ -2,13 +2,15 @@ import { setMaxListeners } from 'node:events';
 import { resolve } from 'node:path';
 import { PassThrough } from 'node:stream';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { cached } from '../tosca/collections.js';
 import { messageOf } from '../tosca/diagnostics.js';
 import { formatAddress } from './address.js';
-import { Connection, ConnectionPlaces } from './connection.js';
+import { Connection } from './connection.js';
+import { ConnectionPlaces } from './connection-places.js';
 import { download } from './files.js';
 import type { Host, HostAccess, Hosts, KnownHosts } from './host.js';
-import { cannotPrepare, type Site } from './job-files.js';
-import { asOperationError, JobRun } from './job-run.js';
+import type { Site } from './job-files.js';
+import { JobRun } from './job-run.js';
 import { localLink } from './local-link.js';
 import { OperationError } from './operation-error.js';
 import { JobRequests } from './requests.js';
@@ -41,15 +43,12 @@ export function openHosts({ knownHosts, reconnectSeconds = 60, limit = 512 }: Ho
   }
 
   function siteOf(access: HostAccess): Site {
-    const key = keyOf(access);
-    const site = sites.get(key) ?? {
+    return cached(sites, keyOf(access), () => ({
       connection: connectionTo(access),
       home: access.transport === 'local' ? quote(resolve(access.home)) : '"$HOME"',
       sudo: access.transport === 'ssh' && access.sudo === true,
       placed: new Map(),
-    };
-    sites.set(key, site);
-    return site;
+    }));
   }
 
   return {
@@ -83,22 +82,6 @@ function hostAt(site: Site, reconnectMs: number, limitJobs: LimitFunction | unde
       setMaxListeners(0, job.signal);
       const run = async (): ReturnType<Host['run']> => new JobRun(site, job).result(reconnectMs);
       return limitJobs ? limitJobs(run) : run();
-    },
-
-    async cancel(id) {
-      const requests = new JobRequests(home, id);
-      const answer = await connection
-        .use((session) =>
-          session.converse((inbox) => {
-            session.send(requests.stop(inbox.token));
-            return inbox.next();
-          }),
-        )
-        .catch((cause: unknown) => {
-          const { code, message } = asOperationError(connection.name, cause);
-          throw new OperationError(code, message, { outcome: 'pending', cause });
-        });
-      if (answer?.kind === 'refused') throw cannotPrepare(connection.name, answer.detail);
     },
 
     forget: (id, onLeft) => connection.discard(new JobRequests(home, id).folder, onLeft),

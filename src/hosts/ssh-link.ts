@@ -1,7 +1,8 @@
 import { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import ssh2, { type Client, type ClientChannel, type ServerHostKeyAlgorithm } from 'ssh2';
+import type { ClientChannel, ServerHostKeyAlgorithm } from 'ssh2';
+import Client from 'ssh2/lib/client.js';
 import { messageOf } from '../tosca/diagnostics.js';
 import { formatAddress } from './address.js';
 import { Credentials } from './credentials.js';
@@ -62,7 +63,7 @@ export class SshDialer {
     signal.throwIfAborted();
     const isKnown = ([, type]: [string, string]): number => Number(hostKey.types.includes(type));
     const serverHostKey = KEY_ALGORITHMS.toSorted((a, b) => isKnown(b) - isKnown(a)).map(([algorithm]) => algorithm);
-    const client = new ssh2.Client();
+    const client = new Client();
     const socket = new Socket().setNoDelay(true);
     const abort = (): void => void socket.destroy(new Error('no longer needed'));
     const timer = setTimeout(() => socket.destroy(new Error(`no answer in ${CONNECT_MS / 1000} s`)), CONNECT_MS);

@@ -7,7 +7,7 @@ import fc from 'fast-check';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import type { HostAccess } from '../../src/hosts/host.js';
 import { eventually } from '../support/eventually.js';
-import { commandLines, file, isRunning, job, lineIn, testHosts, textOf, waitFor } from './jobs.js';
+import { cancelling, commandLines, file, isRunning, job, lineIn, testHosts, textOf, waitFor } from './jobs.js';
 
 /** What holds on every transport. `makeHost` gives a host with an empty home. */
 export function itRunsJobs(makeHost: () => Promise<{ access: HostAccess; home: string }>) {
@@ -169,7 +169,9 @@ export function itRunsJobs(makeHost: () => Promise<{ access: HostAccess; home: s
     const [begun, late] = [job('echo >begun; exec sleep 60'), job('echo >late')];
     const outcome = host.run(begun).catch((error) => error.outcome);
     await lineIn(at('begun'));
-    await Promise.all([another().cancel(begun.id), another().cancel(late.id)]);
+    for (const each of [begun, late]) {
+      await expect(another().run(cancelling(each))).rejects.toMatchObject({ outcome: 'cancelled' });
+    }
     expect(await outcome).toBe('cancelled');
     await expect(host.run(late)).rejects.toMatchObject({ outcome: 'cancelled' });
     await expect(host.run(job('echo >late', { signal: AbortSignal.abort() }))).rejects.toMatchObject({

@@ -21,6 +21,9 @@ export function job(command: string, rest: Partial<Job> = {}): Job {
   return { id: randomUUID(), resumed: false, command, env: {}, files: [], signal, onOutput() {}, ...rest };
 }
 
+/** As a later process asks for a job that it has to end. */
+export const cancelling = (earlier: Job): Job => ({ ...earlier, resumed: true, signal: AbortSignal.abort() });
+
 export function file(path: string, content: string | Buffer): HostFile {
   const bytes = Buffer.from(content);
   const digest = createHash('sha256').update(bytes).digest('hex');

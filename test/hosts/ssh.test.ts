@@ -10,7 +10,7 @@ import type { SshAccess } from '../../src/hosts/host.js';
 import { folderWith } from '../support/csar-files.js';
 import { freePort } from '../support/sshd.js';
 import { startTcpProxy } from '../support/tcp-proxy.js';
-import { greet, job, memoryKnownHosts, testHosts } from './jobs.js';
+import { cancelling, greet, job, memoryKnownHosts, testHosts } from './jobs.js';
 
 function newKey() {
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
@@ -104,7 +104,7 @@ describe('logging in', () => {
     const host = testHosts().get(accessTo(await freePort()));
     await expect(host.run(job('true'))).rejects.toMatchObject({ code: 'unreachable', outcome: 'failed' });
     await expect(host.run(job('true', { resumed: true }))).rejects.toMatchObject({ outcome: 'pending' });
-    await expect(host.cancel('earlier')).rejects.toMatchObject({ outcome: 'pending' });
+    await expect(host.run(cancelling(job('true')))).rejects.toMatchObject({ outcome: 'pending' });
   });
 
   it('waits for a machine that is booting, until aborted', async () => {

@@ -1,0 +1,8 @@
+// The package's index also loads its server and its HTTP agents, and with them Node's http, https and tls.
+declare module 'ssh2/lib/client.js' {
+  export { Client as default } from 'ssh2';
+}
+
+declare module 'ssh2/lib/protocol/keyParser.js' {
+  export const parseKey: typeof import('ssh2').utils.parseKey;
+}
