@@ -1,9 +1,16 @@
-/** Lets one holder per key go at a time, in the order of asking. */
+import pLimit from 'p-limit';
+
+/** Each holder may have a connection or a process open. Half the usual limit on descriptors. */
+const MOST_HOLDERS = 512;
+
+/** Lets one holder per key go at a time, in the order of asking, and a bounded number in all. */
 export class Turns {
   readonly #last = new Map<string, Promise<unknown>>();
+  readonly #limit = pLimit(MOST_HOLDERS);
 
   take<T>(key: string, work: () => Promise<T>): Promise<T> {
-    const result = (this.#last.get(key) ?? Promise.resolve()).then(work);
+    // A place is asked for only once the key is free, so those who queue for one key keep nobody else waiting.
+    const result = (this.#last.get(key) ?? Promise.resolve()).then(() => this.#limit(work));
     this.#last.set(
       key,
       result.catch(() => undefined),
