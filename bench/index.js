@@ -5,9 +5,11 @@ import { join } from 'node:path';
 
 const ALL = ['peers', 'scale', 'commands', 'migration', 'server'];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : ALL;
-const unknown = chosen.find((name) => !ALL.includes(name));
+// The profile only runs when it is named.
+const known = [...ALL, 'profile'];
+const unknown = chosen.find((name) => !known.includes(name));
 if (unknown) {
-  console.error(`There is no benchmark "${unknown}". Choose from: ${ALL.join(', ')}.`);
+  console.error(`There is no benchmark "${unknown}". Choose from: ${known.join(', ')}.`);
   process.exit(2);
 }
 

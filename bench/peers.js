@@ -1,22 +1,18 @@
 // topoplan, Ansible and bare ssh2 on the same work, over a real sshd on loopback.
 import { join } from 'node:path';
 import { chains, count, Trace, UP, writeCsar } from './support/applications.js';
+import { homeFor, SHAPES, withLab } from './support/lab.js';
 import { inScratch, ratio, seconds, sideBySide, table, timed, topoplan, write } from './support/measure.js';
-import { loadSources } from './support/load-sources.js';
 
 const ROUNDS = 5;
 const ROUND_TRIP_MS = 40;
-const SHAPES = [
-  { name: '30 operations, 1 host', hosts: 1, parts: 10 },
-  { name: '120 operations, 20 hosts', hosts: 20, parts: 2 },
-];
 
-function contenders(folder, sshd, hosts, parts) {
+function contenders(folder, login, hosts, parts) {
   const trace = new Trace(folder);
   const operations = parts * UP.length;
   const checked = (run) => (round) => trace.expecting(hosts.length * operations, () => run(round));
   const csar = writeCsar(join(folder, 'csar'), trace, chains(hosts.length, parts));
-  const { user, privateKeyFile } = sshd;
+  const { user, privateKeyFile } = login;
 
   write(
     join(folder, 'inventory'),
@@ -57,33 +53,22 @@ function contenders(folder, sshd, hosts, parts) {
 
   const bare = JSON.stringify({ hosts, username: user, keyFile: privateKeyFile, operations, trace: trace.path });
   return {
-    topoplan: checked((round) => {
-      const home = join(folder, `home${round}`);
-      const pool = hosts.map(({ host, port }) => `${host}:${port}`);
-      write(join(home, 'locations.yaml'), { lab: { driver: 'ssh', user, privateKeyFile, hosts: pool } });
-      return topoplan(home, ['deploy', csar, '--location', 'lab']);
-    }),
+    topoplan: checked((round) =>
+      topoplan(homeFor(join(folder, `home${round}`), login, hosts), ['deploy', csar, '--location', 'lab']),
+    ),
     ssh2: checked(() => timed(process.execPath, [join(import.meta.dirname, 'support/bare-ssh2.js'), bare])),
     raw: checked(ansible('raw', (line) => ({ raw: `echo ${line} >> ${trace.path}` }))),
     script: checked(ansible('script', (line) => ({ script: `append.sh ${line}` }))),
   };
 }
 
-await inScratch(async (scratch) => {
-  const { startSshd, startTcpProxy } = await loadSources(scratch, {
-    startSshd: 'test/support/sshd.ts',
-    startTcpProxy: 'test/support/tcp-proxy.ts',
-  });
-  const addresses = count(10).map((index) => `127.0.0.${index + 2}`);
-  const servers = [await startSshd({ addresses })];
-  servers.push(await startSshd({ addresses, settings: [`AuthorizedKeysFile ${servers[0].privateKeyFile}.pub`] }));
-  const direct = servers.flatMap(({ port }) => addresses.map((host) => ({ host, port })));
+await withLab(async ({ login, hosts: direct, startTcpProxy }) => {
   const proxies = await Promise.all(
     direct.map(({ host, port }) => startTcpProxy({ address: host, port, roundTripMs: ROUND_TRIP_MS })),
   );
   const delayed = proxies.map(({ port }) => ({ host: '127.0.0.1', port }));
   const measure = (hosts, parts, pick = (all) => all, rounds = ROUNDS) =>
-    inScratch((folder) => sideBySide(pick(contenders(folder, servers[0], hosts, parts)), rounds));
+    inScratch((folder) => sideBySide(pick(contenders(folder, login, hosts, parts)), rounds));
 
   try {
     const rows = [];
@@ -116,6 +101,6 @@ await inScratch(async (scratch) => {
       `\nOnce connected, one more operation costs ${each.toFixed(0)} ms: ${(each / ROUND_TRIP_MS).toFixed(2)} round trips.`,
     );
   } finally {
-    await Promise.all([...proxies.map((proxy) => proxy.close()), ...servers.map((server) => server.stop())]);
+    await Promise.all(proxies.map((proxy) => proxy.close()));
   }
 });

@@ -20,6 +20,8 @@ const { output } = await build({
     strict: true,
     entryFileNames: '[name]-[hash].cjs',
     chunkFileNames: '[name]-[hash].cjs',
+    // For the profile of bench/.
+    sourcemap: process.argv.includes('--source-maps') && 'hidden',
     minify: { mangle: false },
   },
 });
