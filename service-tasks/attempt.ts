@@ -3,7 +3,7 @@ import { OperationError } from '../src/hosts/operation-error.js';
 import { type Instance, isNode, takesPlace } from '../src/model/model.js';
 import { messageOf, Refusal } from '../src/tosca/diagnostics.js';
 import type { Course, Subject } from './course.js';
-import { askLocation, leaveMachine } from './location-steps.js';
+import { askLocation } from './location-steps.js';
 import { BOOT_MS, newToken } from './machines.js';
 import { OperationLog } from './operation-log.js';
 import { applyOutputs } from './parameters.js';
@@ -11,7 +11,7 @@ import { actorOf, isServedByLocation } from './placing.js';
 import type { InvocationResult } from './plugin.js';
 import { callPlugin } from './plugin-call.js';
 import { probe } from './probe.js';
-import { hangUp } from './reach.js';
+import { leaveMachine } from './reach.js';
 import type { InvocationRecord, RunContext } from './run-context.js';
 
 /** Of standard output, a record keeps the end. */
@@ -58,7 +58,6 @@ export async function runAttempt(start: Omit<Attempt, 'log' | 'cleanUps' | 'inDo
 
   try {
     const { outputs, stdout, exitStatus } = await work(attempt);
-    secrets.learn(outputs);
     const writes = (record.writes ?? []).map((link) => ({ ...link, instances: course.selectors.named(link.node) }));
     const applied = applyOutputs(context.working, instance, operation, outputs, ownFirst(writes, instance));
     secrets.learn(applied.outputs);
@@ -127,11 +126,13 @@ async function work(attempt: Attempt): Promise<InvocationResult> {
   const unreachable = node?.lost && !operation.provisions;
   const neverHad = releasing && place?.location !== undefined && !place.allocation;
   const runsOwn = operation.implementations.length > 0 && !isServedByLocation(instance, operation);
-  if (place && releasing && runsOwn && operation.provisions) await hangUp(attempt, place);
+  // Once its own operation has removed it, hanging up would wait for it to boot again.
+  const removesItself = releasing && runsOwn && operation.provisions;
+  if (place && removesItself) await leaveMachine(attempt, place);
   const result = runsOwn && !unreachable && !neverHad ? await callPlugin(attempt) : { outputs: {} };
   if (node && operation.role === 'check' && !runsOwn) await probe(attempt, node);
   if (place && releasing) {
-    await leaveMachine(attempt, place);
+    if (!removesItself) await leaveMachine(attempt, place);
     await asksLocation();
   }
   return result;
@@ -144,6 +145,8 @@ function noteFailure({ context, record, subject, signal, log, inDoubt }: Attempt
   const message = outcome === 'cancelled' ? 'It was cancelled.' : context.secrets.maskText(messageOf(error));
   record.status = outcome === 'pending' ? 'running' : outcome;
   record.exitStatus = known?.exitStatus;
+  // Picking the script up fetches its log again.
+  if (outcome === 'pending') log.dropHeldText();
   record.failure = { code, message, lastLines: log.end() };
   subject.instance.failure = { operation: subject.operation.name, message };
 }

@@ -1,9 +1,8 @@
 import type { HostAccess } from '../src/hosts/host.js';
-import { quote } from '../src/hosts/shell-text.js';
 import type { Tenant } from '../src/locations/driver.js';
 import { type NodeInstance, nodeTemplate, releaseOf } from '../src/model/model.js';
 import type { Attempt } from './attempt.js';
-import { allocationOf, chore, folderOn } from './machines.js';
+import { allocationOf, chore } from './machines.js';
 import { platformVariables } from './platform-variables.js';
 
 /** Gets the node its place, or starts, stops or checks it there. Safe to repeat. */
@@ -34,18 +33,6 @@ async function awaitBoot({ context, signal }: Attempt, machine: NodeInstance, ac
     const { bootingUntil: _over, ...booted } = access;
     machine.allocation = { ...machine.allocation, access: booted };
   } else context.hosts.warmUp(access);
-}
-
-/** A machine may serve another application next. One that does not answer can still be given back. */
-export async function leaveMachine({ context, signal }: Attempt, machine: NodeInstance): Promise<void> {
-  const access = allocationOf(machine)?.access;
-  if (!access) return;
-  // Closing removes job folders, whose results have to be stored by then.
-  await context.ledger.durable();
-  if (access.transport === 'ssh' && !machine.lost && machine.visited) {
-    await chore(context.hosts.get(access), `rm -rf ${quote(folderOn(machine))}`, signal).catch(() => undefined);
-  }
-  await context.hosts.close(access);
 }
 
 function tenantOf({ context, subject, signal, log }: Attempt, node: NodeInstance): Tenant {

@@ -11,6 +11,7 @@ import { authoredInputs } from './authored-inputs.js';
 import { artifactName, type Choice, chooseImplementation } from './choose-implementation.js';
 import { withScript } from './course.js';
 import { ALLOW_LOCAL, chore, describeAccess, folderOn } from './machines.js';
+import { secretOutputsOf } from './made-secrets.js';
 import { inputsFor } from './parameters.js';
 import { actorOf, allowsLocal, placingOf } from './placing.js';
 import type { Invocation, InvocationResult, ReleaseFiles } from './plugin.js';
@@ -46,6 +47,7 @@ export async function callPlugin(attempt: Attempt): Promise<InvocationResult> {
 
   context.secrets.learn(inputs);
   context.secrets.learn(properties);
+  if (target) attempt.log.awaitSecrets(await secretOutputsOf(subject, choice.implementation, files, inputs));
   Object.assign(record, {
     plugin: choice.plugin.name,
     artifact: record.script ? 'script task' : artifactName(choice.implementation.artifact),
@@ -87,7 +89,11 @@ export async function callPlugin(attempt: Attempt): Promise<InvocationResult> {
     signal,
   };
   if (operation.role === 'create' && target && !operation.provisions) await installArtifacts(invocation);
-  const result = await choice.plugin.invoke(invocation);
+  const result = await choice.plugin.invoke(invocation).catch(async (error: unknown) => {
+    await state?.abandon(error);
+    throw error;
+  });
+  context.secrets.learn(result.outputs);
   await state?.finish();
   return result;
 }

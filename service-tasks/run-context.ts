@@ -66,6 +66,7 @@ export function latestAttempts(records: InvocationRecord[]): Map<string, Invocat
 export interface Ledger {
   /** Notes a record together with the instances that it changed. */
   save(record: InvocationRecord, changed: Instance[]): void;
+  saveInstances(changed: Instance[]): void;
   /** Resolves once all that was noted is stored. Rejects if it cannot be: then nothing more may be started. */
   durable(): Promise<void>;
   /** Calls back after the next commit, without hastening it. */

@@ -9,12 +9,16 @@ import type { Course } from './course.js';
 import { chore } from './machines.js';
 import type { Reach } from './reach.js';
 
+const REMOVAL_MS = 30_000;
+
 /** The file `$TOPOPLAN_STATE`, which a saving operation writes and a loading operation reads. */
 export interface StateTransfer {
   path: string;
   attachments: HostFile[];
   /** Call it once the operation has succeeded. Rejects if its success would lose data. */
   finish(): Promise<void>;
+  /** Call it if the operation has failed, so that no copy of the data stays behind. */
+  abandon(error: unknown): Promise<void>;
 }
 
 /**
@@ -40,6 +44,8 @@ export async function prepareStateTransfer(
   const { host } = target;
   const path = posix.join(await folder(), 'state', `${context.run}-${record.number}`);
   await chore(host, `mkdir -p ${quote(posix.dirname(path))} && chmod 700 ${quote(posix.dirname(path))}`, signal);
+  const remove = (): Promise<unknown> =>
+    chore(host, `rm -f ${quote(path)}`, AbortSignal.timeout(REMOVAL_MS)).catch(() => undefined);
   return {
     path,
     attachments: state ? [{ path, ...state, open: () => context.ledger.readState(state) }] : [],
@@ -47,7 +53,11 @@ export async function prepareStateTransfer(
       node.savedState = saves ? await fetchState(attempt, node, role, host, path) : state;
       context.ledger.save(record, [node]);
       await context.ledger.durable();
-      await chore(host, `rm -f ${quote(path)}`, signal).catch(() => undefined);
+      await remove();
+    },
+    async abandon(error) {
+      // A script that is out of reach may still be using the file.
+      if (!(error instanceof OperationError && error.outcome === 'pending')) await remove();
     },
   };
 }

@@ -2,9 +2,10 @@ import { posix } from 'node:path';
 import type { HostFile } from '../../../src/hosts/host.js';
 import { OperationError } from '../../../src/hosts/operation-error.js';
 import { isVariableName, quote } from '../../../src/hosts/shell-text.js';
-import { asText, type Value, type Values } from '../../../src/tosca/value.js';
+import { asText, type Values } from '../../../src/tosca/value.js';
 import type { Invocation, InvocationResult } from '../../plugin.js';
 import { filesOf, openToscaFolder, openToscaReference } from './script-files.js';
+import { assignments, parseOutputs } from './script-outputs.js';
 
 export interface ScriptJob {
   /** What the message calls it if it fails. */
@@ -49,30 +50,6 @@ export async function runScriptJob(invocation: Invocation, job: ScriptJob): Prom
 /** A shell word for a path on the host that still holds after `cd`, and whatever an input made of `HOME`. */
 export function pathWord(path: string): string {
   return posix.isAbsolute(path) ? quote(path) : `"$_tp_home"/${quote(path)}`;
-}
-
-/**
- * The outputs file holds the script's `name=value` lines, and between pairs of NULs the variables that were
- * collected from it, which may span lines. An empty pair begins a collection, and only the last one counts.
- * A variable without a name is a JSON object of outputs that keep their structure.
- */
-function parseOutputs(text: string): [string, Value][] {
-  const pieces = text.split('\0');
-  const collected = pieces.filter((_, index) => index % 2 === 1);
-  const lines = pieces.filter((_, index) => index % 2 === 0).flatMap((piece) => piece.split(/\r?\n/));
-  const records = collected.slice(collected.lastIndexOf('') + 1);
-  const structured = records.filter((record) => record.startsWith('={'));
-  return [
-    ...structured.flatMap((record) => Object.entries(JSON.parse(record.slice(1)) as Values)),
-    ...assignments([...records, ...lines]),
-  ];
-}
-
-function assignments(lines: string[]): [string, string][] {
-  return lines.flatMap((line): [string, string][] => {
-    const equals = line.indexOf('=');
-    return equals > 0 ? [[line.slice(0, equals).trim(), line.slice(equals + 1)]] : [];
-  });
 }
 
 /** The name under which a shell can read an input or set an output: `db-port` becomes `db_port`. */

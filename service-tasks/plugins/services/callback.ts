@@ -35,7 +35,9 @@ export async function openMailbox(
   earlier: Mailbox | undefined,
   receive: Receiver,
 ): Promise<{ mailbox: Mailbox; close: () => void }> {
-  const host = earlier?.host ?? settings.host ?? (await interfaceTo(service));
+  // Behind a public address, whichever machine goes on with the run listens where its own settings say.
+  const isProxied = settings.url !== undefined && earlier?.url.startsWith(settings.url.replace(/\/$/, ''));
+  const host = (isProxied ? undefined : earlier?.host) ?? settings.host ?? (await interfaceTo(service));
   const told = /^(0\.0\.0\.0|::)$/.test(host) && !settings.url && !earlier ? await interfaceTo(service) : host;
   const wanted = earlier?.port ?? settings.port ?? 0;
   const token = earlier?.token ?? randomBytes(24).toString('hex');
@@ -54,6 +56,9 @@ export async function openMailbox(
   };
   await listener.ready.catch((error: unknown) => {
     close();
+    if (earlier && (error as NodeJS.ErrnoException).code === 'EADDRNOTAVAIL') {
+      throw new OperationError('no-callback', `The callback goes to ${host}, which is not an address of this machine.`);
+    }
     const remedy = 'Free the port, or see "callback" in config.yaml.';
     throw new OperationError('unreachable', `Cannot listen for the callback: ${messageOf(error)}. ${remedy}`);
   });

@@ -72,6 +72,10 @@ export class Recorder implements Ledger {
     this.emit({ type: 'operation', number, element, label, operation, status, attempt, seconds: secondsOf(record) });
   }
 
+  saveInstances(changed: Instance[]): void {
+    this.#writer.saveInstances(changed);
+  }
+
   log({ number, label, operation }: InvocationRecord, text: string): void {
     this.emit({ type: 'log', number, label, operation, text });
   }
