@@ -101,7 +101,10 @@ export async function forgetJobs(context: RunContext, course: Course, records: I
  * Takes the application's files off a machine, which may serve another next, and hangs up.
  * One that does not answer can still be given back.
  */
-export async function leaveMachine({ context, course, subject, signal }: Attempt, machine: NodeInstance): Promise<void> {
+export async function leaveMachine(
+  { context, course, subject, signal }: Attempt,
+  machine: NodeInstance,
+): Promise<void> {
   const access = await accessTo(course, subject.view, machine).catch(() => undefined);
   if (!access) return;
   // Closing removes job folders, whose results have to be stored by then.

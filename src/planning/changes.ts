@@ -1,4 +1,10 @@
-import type { Difference, Model, NodeInstance, RelationshipInstance } from '../model/model.js';
+import {
+  type Difference,
+  type Model,
+  type NodeInstance,
+  type RelationshipInstance,
+  takesPlace,
+} from '../model/model.js';
 import type { NodeRole, RelationshipRole, RelationshipTemplate } from '../tosca/topology.js';
 
 export type Strategy = 'stop-first' | 'start-first';
@@ -78,4 +84,9 @@ export function stays({ roles, old, next }: NodeChange): boolean {
 /** It is part of the target, with both ends. */
 export function isWanted({ next, source, target }: LinkChange): boolean {
   return next !== undefined && !source.roles.has('delete') && !target.roles.has('delete');
+}
+
+/** The machines and platform nodes that are to be made. */
+export function placesToObtain({ nodes, target }: Changes): NodeChange[] {
+  return nodes.filter(({ roles, old, node }) => roles.has('create') && !old?.allocation && takesPlace(target, node));
 }

@@ -1,7 +1,7 @@
 import { chore } from '../../service-tasks/machines.js';
 import type { HostAccess } from '../hosts/host.js';
 import { openHosts } from '../hosts/open-hosts.js';
-import type { Finding, Location } from '../locations/driver.js';
+import type { CheckContext, Finding, Location } from '../locations/driver.js';
 import { Diagnostics } from '../tosca/diagnostics.js';
 import type { Platform } from './platform.js';
 import { knownHostsIn } from './runs/known-hosts.js';
@@ -45,14 +45,22 @@ export async function checkLocations(platform: Platform, names: string[] = []): 
   for (const name of chosen) await locations.get(name).catch((error: unknown) => diagnostics.addRefusal(error));
   diagnostics.throwIfErrors();
 
+  return withLogIn(platform, (logIn) =>
+    Promise.all(
+      chosen.map(async (name) => {
+        const findings = (await (await locations.get(name)).check?.({ logIn })) ?? [];
+        return { name, driver: locations.driverOf(name), ok: findings.every(({ ok }) => ok), findings };
+      }),
+    ),
+  );
+}
+
+/** Lends the means to try hosts, outside any run. */
+export function withLogIn<T>(platform: Platform, work: (logIn: CheckContext['logIn']) => Promise<T>): Promise<T> {
   const hosts = openHosts({ knownHosts: knownHostsIn(platform.home) });
   const logIn = async (access: HostAccess): Promise<void> => {
     await chore(hosts.get(access), 'true', AbortSignal.timeout(LOGIN_MS));
     if (access.transport === 'local') await hosts.close(access);
   };
-  const checks = chosen.map(async (name) => {
-    const findings = (await (await locations.get(name)).check?.({ logIn })) ?? [];
-    return { name, driver: locations.driverOf(name), ok: findings.every(({ ok }) => ok), findings };
-  });
-  return Promise.all(checks).finally(() => hosts.close());
+  return work(logIn).finally(() => hosts.close());
 }

@@ -93,6 +93,19 @@ test('a Python script task may be indented with the XML around it', async () => 
   expect((await cli.json('logs', 'app')).invocations).toMatchObject([{ log: 'a\nb\nc\n' }]);
 });
 
+test('a topology task that may delete nodes asks first', async () => {
+  const { cli } = await deployed();
+  const tasks = [
+    box('less', 'Topology.scale', extensions(input('node', 'web'), input('count', '=1'))),
+    box('move', 'Topology.migrate', extensions(input('node', 'web'), input('location', 'local'))),
+    box('mend', 'Topology.heal'),
+  ];
+  cli.write('change.bpmn', drawing(start(), ...tasks, end(), path('start', 'less', 'move', 'mend', 'end')));
+  const { stderr } = await cli.exits(1, 'run', 'app', 'change.bpmn');
+  expect(stderr).toContain('any surplus instances of web, the old copy of web, any machine that is found dead');
+  expect(stderr).toContain('Give --yes');
+});
+
 test('a topology task scales, and later tasks see the new instances one by one', async () => {
   const { cli, app } = await deployed();
   const scale = box('more', 'Topology.scale', extensions(input('node', 'web'), input('count', '3')));

@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -24,6 +24,7 @@ test('a request that cannot succeed is refused before anything stops', async () 
     ['web=wets', 'Did you mean "west"?'],
     ['web=paas', 'no deployment artifact to push'],
     ['cache=paas', 'folder, zip, war or jar'],
+    ['cache=dead', 'Location "dead", 127.0.0.1:1: '],
   ]) {
     const { stderr } = await cli.exits(1, 'migrate', 'app', 'db=west', placement, '--strategy', 'stop-first', '--yes');
     expect(stderr).toContain(words);
@@ -123,6 +124,7 @@ test('if the restore fails, the old copy keeps its data and rollback removes the
   const { cli, arrange, hosts, journal, records, running } = await deployedNotebook();
   arrange('fail', 'db.restore@west');
   await cli.exits(1, ...MOVE_DB);
+  expect(readdirSync(cli.home, { recursive: true }).filter((path) => path.includes('/state/'))).toEqual([]);
   await cli.run('rollback', 'app', '--yes');
   expect(journal()).not.toContain('db.stop@east');
   expect([await running(), records(), hosts().length]).toEqual([AS_DEPLOYED, ['first'], 2]);
@@ -154,8 +156,19 @@ test('a plan without its backup does not restore an earlier one', async () => {
   const { cli, records, setRecords } = await deployedNotebook();
   await cli.run('invoke', 'app', 'db', 'backup');
   setRecords('first, second');
-  await cli.exits(1, ...MOVE_DB, '--plan', await editedPlan(cli, (steps) => steps.remove('db.backup')));
+  const plan = await editedPlan(cli, (steps) => steps.remove('db.backup'));
+  await cli.exits(1, ...MOVE_DB, '--plan', plan, '--discard-data', 'db');
   expect(records()).toContain('first, second');
+});
+
+test('a plan that leaves out the hand-over is refused, and so is a writer that cannot stop', async () => {
+  const { cli, journal } = await deployedNotebook();
+  const plan = await editedPlan(cli, (steps) => ['db.backup', 'db.restore'].map((step) => steps.remove(step)));
+  expect((await cli.exits(1, ...MOVE_DB, '--plan', plan)).stderr).toMatch(/leaves out "backup db.*--discard-data db/);
+  expect(journal()).toEqual([]);
+
+  const other = await deployedNotebook({ stop: {} });
+  expect((await other.cli.exits(1, ...MOVE_DB)).stderr).toContain('"web" uses "db" and cannot be stopped');
 });
 
 test('a local host whose folder was removed stays unreachable, although checks make the folder again', async () => {

@@ -48,7 +48,8 @@ function topology(folder: string, overrides: object) {
 export async function deployedNotebook(operations = {}) {
   const cli = scratchCli();
   const paas = { driver: 'cloudfoundry', api: 'http://127.0.0.1:1', org: 'o', space: 's', cfHome: cli.folder };
-  cli.locations({ east: { driver: 'local' }, west: { driver: 'local' }, paas });
+  const dead = { driver: 'ssh', hosts: ['127.0.0.1:1'], password: 'unused' };
+  cli.locations({ east: { driver: 'local' }, west: { driver: 'local' }, paas, dead });
   cli.write('csar/step.sh', SCRIPT);
   cli.write('csar/service.yaml', topology(cli.folder, operations));
   await cli.run('deploy', 'csar', '--name', 'app', '--location', 'east');

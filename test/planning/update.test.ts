@@ -40,14 +40,14 @@ test.each<[string, Partial<Part>, Partial<Part>, string, string[]]>([
     'a value that only create reads, where there is nothing else',
     { roles: ONE_SHOT, inputs: { create: revision } },
     { revision: 2 },
-    'replace app; input create.value: 1 -> 2',
+    'replace app; input create.value: 1 -> 2; only creating it can apply that',
     ['delete app', 'create app'],
   ],
   [
     'a value that only create reads',
     { inputs: { create: revision } },
     { revision: 2 },
-    'replace app; input create.value: 1 -> 2',
+    'replace app; input create.value: 1 -> 2; only creating it can apply that',
     REPLACED,
   ],
   [
@@ -69,7 +69,7 @@ test.each<[string, Partial<Part>, Partial<Part>, string, string[]]>([
     "create's own script",
     { scripts: { create: 'a.sh' } },
     { scripts: { create: 'b.sh' } },
-    'replace app; script a.sh changed; script b.sh changed',
+    'replace app; script a.sh changed; script b.sh changed; only creating it can apply that',
     REPLACED,
   ],
   [
@@ -99,6 +99,7 @@ test('a mended install script replaces neither a node that holds data nor one th
     parts: { dbms: { host: 'one', scripts: { create } }, db: { host: 'dbms', stateful: true, scripts: { create } } },
   });
   const change = towards(deployed(version('a.sh')), version('b.sh'));
+  expect(summary(change)[1]).toMatch(/^reconfigure db; .*it carries data, so it is not created again$/);
   expect(labels(change).toSorted()).toEqual(
     ['configure', 'start', 'stop'].flatMap((operation) => [`${operation} db`, `${operation} dbms`]),
   );

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { approve, events, history, invocations, runPlan } from '../../src/index.js';
+import { approve, events, history, invocations, type RunEvent, runPlan } from '../../src/index.js';
 import { MASK, Secrets } from '../../src/model/secrets.js';
 import { approval, extensions, input, output, path, element } from '../engine/drawing.js';
 import { commandLines } from '../hosts/jobs.js';
@@ -92,6 +92,62 @@ it('still knows the secret of an answer in a later process, and keeps it out of 
   const failed = await (await approve(platform, { application })).result;
   expect(failed.failures).toMatchObject([{ code: 'bad-output', message: expect.stringContaining(`got ${MASK}`) }]);
   expect(JSON.stringify([failed, await resume(), await told(all)])).not.toContain('canary');
+});
+
+it.each([
+  ['succeeds', 'true', 'done'],
+  ['fails', 'false', 'failed'],
+  ['is cancelled', 'sleep 60', 'cancelled'],
+])('hides a secret that a script prints well before it gives it, if the script %s', async (_, ending, status) => {
+  const { cli, trace, deploy } = await rig();
+  const script = `made=$(cat "$TRACE.made"); echo "made $made"
+    until [ -e "$TRACE.fetched" ]; do sleep 0.02; done
+    echo "api_token=$made" >>"$TOPOPLAN_OUTPUTS"; echo 'begin given' >>"$TRACE"; ${ending}`;
+  cli.write('trace.made', canary());
+  const cancel = new AbortController();
+  let log = '';
+  const onEvent = (event: RunEvent) => {
+    if (event.type !== 'log') return;
+    log += event.text;
+    cli.write('trace.fetched', '');
+  };
+  const csar = trace.csar('csar', { web: { operations: ['create'] } }, { script });
+  const deploying = deploy(csar, {}, { onEvent, signal: cancel.signal });
+  await trace.untilBegun('given');
+  if (status === 'cancelled') cancel.abort();
+  const run = await deploying;
+  expect(run.status).toBe(status);
+  expect(log).toContain(`has ended.]\nmade ${MASK}\n`);
+  expect(JSON.stringify(run)).not.toContain('canary');
+});
+
+it('keeps the history of an undeployed application, and none of its secrets, even encrypted', async () => {
+  const all = await rig();
+  const { cli, trace, platform, deploy, carryOut, undeploy } = all;
+  const script = `case $STEP in
+    web.create) cat "$TRACE.made";;
+    web.start) echo "api_token=$(cat "$TRACE.made")" | tee -a "$TOPOPLAN_OUTPUTS";;
+  esac`;
+  cli.write('trace.made', canary());
+  const web = {
+    operations: ['create', 'start', 'work'],
+    template: { properties: { revision: 1, password: canary() } },
+  };
+  await deploy(trace.csar('csar', { web }, { script }));
+  const file = cli.write('plan.bpmn', plan(step('work', 'web.work', extensions(input('word', '=password')))));
+  await carryOut(runPlan(platform, { application, plan: file, inputs: { password: canary() } }));
+  const stored = async () => {
+    const { db, vault } = platform.store;
+    const tables = (await db.introspection.getTables()).map(({ name }) => name as 'runs');
+    const rows = await Promise.all(tables.map((table) => db.selectFrom(table).selectAll().execute()));
+    const sealed = rows.flat().flatMap((row) => Object.values(row).filter((value) => Buffer.isBuffer(value)));
+    return new Set(sealed.flatMap((value) => String(vault.openBytes(value)).match(/canary-\w+/g) ?? []));
+  };
+  expect((await stored()).size).toBe(3);
+
+  await undeploy();
+  expect(await stored()).toEqual(new Set());
+  expect(await told(all)).toContain(`"outputs":{"api_token":"${MASK}"}`);
 });
 
 describe('masking', () => {

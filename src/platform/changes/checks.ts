@@ -3,50 +3,18 @@ import { ALLOW_LOCAL } from '../../../service-tasks/machines.js';
 import type { Plugin } from '../../../service-tasks/plugin.js';
 import type { Locations } from '../../locations/locations.js';
 import { looksBack } from '../../model/lifecycle.js';
-import { nodeTemplate, releaseOf, takesPlace } from '../../model/model.js';
-import type { Changes } from '../../planning/changes.js';
-import { type DataGuard, dataLosses } from '../../planning/data-loss.js';
+import { nodeTemplate, releaseOf } from '../../model/model.js';
+import { type Changes, placesToObtain } from '../../planning/changes.js';
 import { groupBy } from '../../tosca/collections.js';
-import { type Diagnostics, suggestion } from '../../tosca/diagnostics.js';
+import type { Diagnostics } from '../../tosca/diagnostics.js';
 import { type CsarFiles, filesAt } from '../../tosca/files.js';
 import type { Operation, Topology } from '../../tosca/topology.js';
 import { filesOf } from '../releases.js';
 
-/** Refuses a change that would lose data which the user has not given up. */
-export function checkData(
-  changes: Changes,
-  protects: DataGuard['protects'],
-  discard: string[],
-  diagnostics: Diagnostics,
-): void {
-  const names = new Set(changes.nodes.map(({ node }) => node.name));
-  for (const name of discard.filter((one) => !names.has(one))) {
-    diagnostics.error('unknown-node', `There is no node "${name}" whose data to discard.${suggestion(name, names)}`);
-  }
-  const losses = dataLosses(changes, { protects, discard: new Set(discard) });
-  for (const [name, [{ replacedBy, node } = losses[0]!]] of groupBy(losses, (loss) => loss.node.name)) {
-    let handOver = 'To go ahead,';
-    if (node.lost) {
-      const fallback =
-        node.savedState && replacedBy?.load ? `go on from its backup of ${node.savedState.savedAt}` : 'go ahead';
-      handOver = `Its host did not answer the last check. If it is back, check again with "status --refresh". To ${fallback},`;
-    } else if (replacedBy?.node.onPlatform)
-      handOver = 'A platform keeps no files and runs no restore. Choose another location, or';
-    else if (replacedBy) handOver = 'Give it backup and restore operations, so that it can hand its state over, or';
-    diagnostics.error(
-      'data-loss',
-      `This would delete "${name}" and lose its data. ${handOver} give --discard-data ${name}.`,
-    );
-  }
-}
-
 /** Refuses hosts that their locations cannot supply, or that only the CSAR puts on this machine. */
 export async function checkLocations(changes: Changes, locations: Locations, diagnostics: Diagnostics): Promise<void> {
-  const { target, nodes, options } = changes;
-  const coming = nodes.filter(
-    (change) => change.roles.has('create') && !change.old?.allocation && takesPlace(target, change.node),
-  );
-  for (const [name, wanted] of groupBy(coming, ({ node }) => node.location)) {
+  const { target, options } = changes;
+  for (const [name, wanted] of groupBy(placesToObtain(changes), ({ node }) => node.location)) {
     const chosen = [target.settings.location, ...Object.values(target.settings.placements)].includes(name);
     if (name === 'local' && !chosen && !target.settings.allowLocal) {
       const at = releaseOf(target).topology.nodes.find(({ location }) => location?.name === name)?.location?.at;

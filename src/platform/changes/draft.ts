@@ -15,10 +15,12 @@ import { basisOfModel, bindPlans, catalogOf, planFinder, readPlanFile } from '..
 import type { Platform } from '../platform.js';
 import { isChange, type RunPart } from '../runs/run.js';
 import { secretsOf } from '../secrets-of.js';
-import { checkData, checkLocations } from './checks.js';
+import { checkData } from './check-data.js';
+import { checkLocations } from './checks.js';
 import { inspect, tasksOf } from './inspect.js';
 import type { ChangeRequest, Intent } from './intent.js';
 import { describeChanges, type Preview } from './preview.js';
+import { tryDestinations } from './try-destinations.js';
 
 /** An intent that has a plan, and that nothing stands in the way of. */
 export interface Draft {
@@ -41,10 +43,7 @@ export async function draft(
   const generated = isChange(kind) ? planSteps(current, target, options, title) : undefined;
   let locations: Promise<Locations> | undefined;
   const locationsNow = (): Promise<Locations> => (locations ??= platform.locations());
-  if (generated) {
-    if (intent.protects) checkData(generated.changes, intent.protects, request.discardData ?? [], diagnostics);
-    await checkLocations(generated.changes, await locationsNow(), diagnostics);
-  }
+  if (generated) await checkLocations(generated.changes, await locationsNow(), diagnostics);
 
   const source = request.plan === undefined ? intent.source : await readPlanFile(request.plan);
   const graph = source ? undefined : (intent.steps ?? generated);
@@ -64,6 +63,12 @@ export async function draft(
   // Taking down goes as far as it can, so what stands in the way of one operation does not refuse the rest.
   const obstacles = intent.policy && intent.policy !== 'halt' ? new Diagnostics() : diagnostics;
   const { steps, deletes, leftOut } = await inspect(platform, intent, tasks, generated, locationsNow, obstacles);
+  if (generated && intent.protects) {
+    checkData(generated.changes, intent.protects, request.discardData ?? [], bound ? leftOut : [], diagnostics);
+  }
+  if (generated && !diagnostics.hasErrors) {
+    await tryDestinations(platform, generated.changes, await locationsNow(), diagnostics);
+  }
   // A drawn build or termination plan stands for itself. One for a change is measured against the difference.
   if (request.plan !== undefined && kind !== 'deploy' && kind !== 'undeploy' && leftOut.length > 0) {
     findings.push({ severity: 'warning', code: 'steps-left-out', message: leftOutMessage(leftOut), file: plan.file });
@@ -118,7 +123,8 @@ function misfitOf(madeFor: string | undefined, basis: string | undefined): strin
     : 'The application has changed since this plan was saved. Save a new one with --save-plan.';
 }
 
-function leftOutMessage(labels: string[]): string {
+function leftOutMessage(steps: { label: string }[]): string {
+  const labels = steps.map(({ label }) => label);
   const more = labels.length > MOST_NAMED ? `, and ${labels.length - MOST_NAMED} more` : '';
   return `The plan leaves out: ${labels.slice(0, MOST_NAMED).join(', ')}${more}. Add what it needs, or run without --plan.`;
 }

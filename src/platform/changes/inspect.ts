@@ -2,14 +2,16 @@ import { Course } from '../../../service-tasks/course.js';
 import { preflight } from '../../../service-tasks/preflight.js';
 import { targetsTopology } from '../../bpmn/bind/topology-operations.js';
 import type { Catalog } from '../../bpmn/catalog.js';
-import type { BoundPlan } from '../../bpmn/plan.js';
+import type { BoundPlan, Mapping } from '../../bpmn/plan.js';
 import { OperationError } from '../../hosts/operation-error.js';
 import type { Locations } from '../../locations/locations.js';
-import { copyModel, exists, isNode, required, takesPlace } from '../../model/model.js';
+import { copyModel, exists, isNode, type Model, required, stackOf, takesPlace } from '../../model/model.js';
 import { admit } from '../../model/transitions.js';
 import type { Plan } from '../../planning/plan.js';
 import type { OperationRef } from '../../planning/step-graph.js';
+import type { PlannedStep } from '../../planning/steps.js';
 import type { Diagnostics } from '../../tosca/diagnostics.js';
+import { asText } from '../../tosca/value.js';
 import type { Platform } from '../platform.js';
 import { filesOf } from '../releases.js';
 import type { Intent } from './intent.js';
@@ -20,11 +22,13 @@ interface Task {
   label?: string;
   row?: string;
   given: string[];
+  /** The input mappings of a task on the whole application. */
+  topologyInputs?: Mapping[];
 }
 
 interface Inspection extends Pick<Preview, 'steps' | 'deletes'> {
   /** The steps of the generated plan that no task stands for. */
-  leftOut: string[];
+  leftOut: PlannedStep[];
 }
 
 /** The operations that a drawn plan, and those that it calls, may invoke. */
@@ -36,9 +40,8 @@ export function tasksOf(bound: BoundPlan | undefined, catalog: Catalog): Task[] 
       if (binding.kind !== 'operation') return [];
       const given = [...inputs.map(({ name }) => name), ...reads.flatMap(({ attribute }) => attribute ?? [])];
       const { ref } = binding;
-      return [
-        { ref, given, ...(targetsTopology(ref, catalog) && { label: `${ref.operation} the application`, row: '' }) },
-      ];
+      if (!targetsTopology(ref, catalog)) return [{ ref, given }];
+      return [{ ref, given, label: `${ref.operation} the application`, row: '', topologyInputs: inputs }];
     }),
   );
 }
@@ -79,13 +82,33 @@ export async function inspect(
   );
   return {
     steps,
-    deletes: [...new Set(deleted)].map((id) => course.selectors.label(required(working.nodes, id))),
-    leftOut: (generated?.steps ?? [])
-      .filter(({ instance, role }) => {
-        const node = working.nodes.get(instance);
-        // A plan need not mention hosts, nor check anything.
-        return role !== 'check' && !(node && takesPlace(working, node)) && !covered.has(`${instance} ${role}`);
-      })
-      .map(({ label }) => label),
+    deletes: [
+      ...[...new Set(deleted)].map((id) => course.selectors.label(required(working.nodes, id))),
+      ...new Set(tasks.flatMap(({ ref, topologyInputs: inputs }) => (inputs && mayDelete(current, ref, inputs)) ?? [])),
+    ],
+    leftOut: (generated?.steps ?? []).filter(({ instance, role }) => {
+      const node = working.nodes.get(instance);
+      // A plan need not mention hosts, nor check anything.
+      return role !== 'check' && !(node && takesPlace(working, node)) && !covered.has(`${instance} ${role}`);
+    }),
   };
+}
+
+/** A task on the whole application is planned only when the run gets to it, so this says what it could come to. */
+function mayDelete(current: Model, { operation }: OperationRef, inputs: Mapping[]): string | undefined {
+  const nodes = [...current.nodes.values()].filter(exists);
+  if (nodes.length === 0 || operation === 'instances') return undefined;
+  const fixed = (input: string): string | undefined => {
+    const from = inputs.find(({ name }) => name === input)?.from;
+    return from && 'value' in from ? asText(from.value) : undefined;
+  };
+  const node = fixed('node');
+  if (operation === 'heal') return 'any machine that is found dead';
+  if (operation === 'migrate') return `the old copy of ${node ?? 'what is moved'}`;
+  const first = nodes.find(({ name }) => name === node);
+  const counts = (first ? stackOf(current, first) : []).map(
+    (one) => nodes.filter(({ name }) => name === one.name).length,
+  );
+  const onlyGrows = first !== undefined && Number(fixed('count')) >= Math.max(...counts);
+  return onlyGrows ? undefined : `any surplus instances of ${node ?? 'what is scaled'}`;
 }

@@ -1,10 +1,11 @@
 import { replacementReasons } from '../../model/diff.js';
-import { hasWork } from '../../model/lifecycle.js';
-import { type Difference, releaseOf, slotOf } from '../../model/model.js';
+import { hasWork, workFor } from '../../model/lifecycle.js';
+import { type Difference, type Model, type NodeInstance, releaseOf, slotOf } from '../../model/model.js';
 import { isSecretName, MASK, type Secrets } from '../../model/secrets.js';
 import { Selectors } from '../../model/selectors.js';
 import { type Changes, comesUp, goesDown, type LinkChange, type NodeChange, stays } from '../../planning/changes.js';
 import type { Diagnostic } from '../../tosca/diagnostics.js';
+import type { NodeRole } from '../../tosca/topology.js';
 import type { Value } from '../../tosca/value.js';
 import type { RunKind } from '../runs/run.js';
 
@@ -50,7 +51,9 @@ export function describeChanges(changes: Changes, secrets: () => Secrets): Previ
     if (roles.has('create')) return { action: 'add', reasons: change.load ? ['from its saved state'] : [] };
     if (differences.length > 0) {
       const applies = next && hasWork(target, next, ...roles);
-      return { action: applies ? 'reconfigure' : 'record', reasons: inWords(differences) };
+      const deferred = next && awaitsCreation(target, next, differences);
+      const reasons = [...inWords(differences), ...(deferred ? ['it carries data, so it is not created again'] : [])];
+      return { action: applies ? 'reconfigure' : 'record', reasons };
     }
     if (old?.misconfigured && comesUp(change))
       return { action: 'reconfigure', reasons: ['an earlier run left that unfinished'] };
@@ -61,9 +64,10 @@ export function describeChanges(changes: Changes, secrets: () => Secrets): Previ
     return goesDown(change) ? { action: 'stop', reasons: [] } : undefined;
   };
   const whyReplaced = ({ node, load }: NodeChange, { node: old, save }: NodeChange): string[] => {
-    const reasons = inWords(
-      target.rebuilds?.get(slotOf(node)) ?? replacementReasons(current, old, releaseOf(target, node)),
-    );
+    const found = target.rebuilds?.get(slotOf(node)) ?? replacementReasons(current, old, releaseOf(target, node));
+    const reasons = inWords(found);
+    if (found.some(({ what }) => what === 'input' || what === 'script'))
+      reasons.push('only creating it can apply that');
     if (old.location !== node.location)
       reasons.push(`moves from ${old.location ?? 'its address'} to ${node.location ?? 'its address'}`);
     if (old.lost) reasons.push('its host is lost');
@@ -88,6 +92,18 @@ export function describeChanges(changes: Changes, secrets: () => Secrets): Previ
     ...nodes.map((change) => ({ name: label(change), ...ofNode(change) })),
     ...links.map((change) => ({ name: selectors.label(change.link), ...ofLink(change) })),
   ].filter((change): change is PreviewChange => change.action !== undefined);
+}
+
+/** A script that differs is one that only `create` runs. */
+function awaitsCreation(target: Model, node: NodeInstance, differences: Difference[]): boolean {
+  const runs = (role: NodeRole, path: string): boolean =>
+    (workFor(target, node, role)?.implementations ?? []).some(({ artifact }) => artifact.files.includes(path));
+  return differences.some(
+    ({ what, name }) =>
+      what === 'script' &&
+      runs('create', name) &&
+      !(['configure', 'start', 'modify'] as const).some((role) => runs(role, name)),
+  );
 }
 
 function sentence({ what, name, from, to }: Difference, secrets: Secrets): string {

@@ -11,6 +11,7 @@ import { now } from '../../store/store.js';
 import type { Values } from '../../tosca/value.js';
 import { noteDrift } from '../changes/refresh.js';
 import { recordOf } from './custody.js';
+import { forgetSecrets } from './forget-secrets.js';
 import { isChange } from './run.js';
 import { localFolderOf, type Session } from './session.js';
 
@@ -48,6 +49,7 @@ export async function conclude(session: Session, outcome: RunOutcome, signal: Ab
   } else writer.saveModel(working);
   writer.saveApplication(recordOf(custody), removed);
   if (removed || (isChange(run.kind) && !failed)) dropUnused(session, removed);
+  if (removed) writer.defer((store) => forgetSecrets(store, run.application, secrets));
   const outputs = secrets.mask(run.kind === 'invoke' ? invocationOutputs(session) : outcome.outputs);
   session.saveRun({
     status: failed ? 'failed' : 'done',

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { listen } from 'soap';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { childAt, childrenAt, parseXml } from '../../../src/tosca/xml/xml-tree.js';
 import { freePort } from '../../support/sshd.js';
 import { call, envelope, post, replyAddress, SCHEMA, serve, wsdl } from './services.js';
@@ -169,6 +169,22 @@ describe('a callback', () => {
       code: 'no-callback',
     });
     expect((await soap({ endpoint: url }, { ...options, outputs: [] })).outputs).toEqual({});
+  });
+
+  test('is awaited by another machine behind a public address, and is unknown to it otherwise', async () => {
+    const port = await freePort();
+    const url = `http://127.0.0.1:${port}`;
+    const service = await serve(() => [202]);
+    const { checkpoint } = await soap({ endpoint: service.url, timeout: 0.3 }, options);
+    const waiting = { host: '192.0.2.1', port, token: 'abc', url: `${url}/callback/abc` };
+    const resumed = { ...options, checkpoint: { ...checkpoint, waiting } };
+    expect(await soap({ endpoint: service.url }, resumed)).toMatchObject({ outcome: 'unknown', code: 'no-callback' });
+
+    const settings = { callback: { host: '127.0.0.1', port, url } };
+    const result = soap({ endpoint: service.url }, { ...resumed, settings });
+    await vi.waitFor(() => post(waiting.url, ANSWER), 10_000);
+    expect((await result).outputs).toEqual({ vmip: '10.0.0.7' });
+    expect(service.requests).toHaveLength(1);
   });
 
   test('reaches the right one of several calls on a configured port', async () => {

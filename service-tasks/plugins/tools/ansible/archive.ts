@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { OperationError } from '../../../../src/hosts/operation-error.js';
+import { isSecretName } from '../../../../src/model/secrets.js';
 import { asText, own, type Values } from '../../../../src/tosca/value.js';
 import type { Invocation, InvocationResult } from '../../../plugin.js';
 import { filesFor } from '../../scripts/script-files.js';
@@ -37,16 +38,24 @@ export async function runArchive(invocation: Invocation): Promise<InvocationResu
 function readCommandLine(text: string, values: Values): { variables: Values; options: string[] } {
   const fill = (word: string): string => word.replace(PLACEHOLDER, (_, name: string) => asText(own(values, name)));
   const words = wordsOf(text.replace(PLACEHOLDER, '{{$1}}')).flatMap(
-    (word) => /^(--extra-vars)=(.*)/s.exec(word)?.slice(1) ?? word,
+    (word) => /^(--extra-vars(?==)|-e(?=.))=?(.*)/s.exec(word)?.slice(1) ?? word,
   );
   const variables: Values = {};
   const options: string[] = [];
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     const extra = /^(-e|--extra-vars)$/.test(word) && !words[0]?.startsWith('@') ? words.shift() : undefined;
-    if (extra === undefined) options.push(fill(word));
+    if (extra === undefined) options.push(fill(withoutSecrets(word)));
     else Object.assign(variables, /^\{\s*"/.test(extra) ? fromJson(extra, fill) : fromPairs(extra, fill));
   }
   return { variables, options };
+}
+
+/** Every user of the host can read a command line. */
+function withoutSecrets(argument: string): string {
+  const secret = [...argument.matchAll(PLACEHOLDER)].map(([, name = '']) => name).find(isSecretName);
+  if (secret === undefined) return argument;
+  const message = `The property Variables would put ${secret} on a command line. Pass it in --extra-vars.`;
+  throw new OperationError('bad-artifact', message);
 }
 
 function fromPairs(text: string, fill: (text: string) => string): Values {
