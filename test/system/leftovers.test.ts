@@ -1,5 +1,4 @@
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { invoke, migrate, type RunEvent } from '../../src/index.js';
 import { application, jobFolders, refused, rig } from '../recovery/rig.js';
@@ -74,6 +73,8 @@ test('a machine with its own address is tried before an update moves to it, and 
   await cli.run('deploy', 'csar', '-n', application, '--allow-local', '-i', `port=${sshd.port}`);
   expect((await cli.exits(1, 'update', application, '-i', 'port=1', '--yes')).stderr).toContain('Nothing was stopped');
 
+  const scripts = () => readdirSync(sshd.home, { recursive: true }).filter((path) => path.includes('step.sh'));
+  expect(scripts()).toHaveLength(1);
   await cli.run('undeploy', application, '--yes');
-  expect(readdirSync(join(sshd.home, '.topoplan/files'))).toEqual([]);
+  expect(scripts()).toEqual([]);
 });
