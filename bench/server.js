@@ -1,12 +1,9 @@
 // The server under load, on loopback: many runs at once, many in a row, reads beside a large run, and kill -9.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Trace, writeCsar } from './support/applications.js';
-import { BIN, inScratch, seconds, topoplan } from './support/measure.js';
+import { inScratch, seconds, topoplan } from './support/measure.js';
+import { demand, startServer } from './support/server.js';
 
 const AT_ONCE = 200;
 const IN_A_ROW = 1000;
@@ -15,56 +12,6 @@ const MOST_READS = 20_000;
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const since = (began) => (performance.now() - began) / 1000;
-
-function demand(holds, otherwise) {
-  if (!holds) throw new Error(otherwise);
-}
-
-async function startServer(home, knownToken) {
-  const child = spawn(
-    process.execPath,
-    [BIN, 'serve', '--json', '--port', '0', '--allow-local', '--log-level', 'warn'],
-    {
-      env: { ...process.env, TOPOPLAN_HOME: home },
-      stdio: ['ignore', 'pipe', 'inherit'],
-    },
-  );
-  const exited = once(child, 'exit');
-  const { url, token = knownToken } = JSON.parse((await once(createInterface(child.stdout), 'line'))[0]);
-  async function call(path, body, headers) {
-    const request = { method: body ? 'POST' : 'GET', body: JSON.stringify(body) };
-    const response = await fetch(`${url}/api/v1/${path}`, {
-      ...request,
-      headers: { authorization: `Bearer ${token}`, ...headers },
-    });
-    const reply = await response.json();
-    demand(response.ok, `${path}: ${reply.detail}`);
-    return reply;
-  }
-  return {
-    url,
-    token,
-    call,
-    deploy: (csar, name, query = '') =>
-      call(`runs${query}`, { kind: 'deploy', csar, name, location: 'local' }, { 'idempotency-key': name }),
-    async finish(runs) {
-      for (const { id } of runs) {
-        const { status } = await call(`runs/${id}?wait=280`);
-        demand(status === 'done', `A run is ${status}`);
-      }
-    },
-    /** The resident memory of the server, and of its workers together. */
-    megabytes() {
-      const resident = (pid) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
-      const workers = readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8').split(' ').filter(Boolean);
-      return [resident(child.pid), workers.reduce((sum, pid) => sum + resident(pid), 0)].map(Math.round);
-    },
-    async stop(signal) {
-      child.kill(signal);
-      await exited;
-    },
-  };
-}
 
 /** Gives `work` a server of its own, whose catalogue has the CSARs `small` and `large`. */
 function withServer(work) {
@@ -155,7 +102,7 @@ async function killed(state) {
   const done = trace.lines().length;
 
   const began = performance.now();
-  const again = (state.server = await startServer(home, server.token));
+  const again = (state.server = await startServer(home, { token: server.token }));
   await again.finish([large, ...[...accepted.values()].map((id) => ({ id }))]);
   const recovered = since(began);
   // Those that got no answer are sent again, and must start one run each, whether or not they had been stored.
