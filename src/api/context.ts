@@ -1,6 +1,5 @@
 import type { Logger } from 'pino';
 import type { Platform } from '../platform/platform.js';
-import type { ElementStates } from '../platform/reading/runs.js';
 import type { Limits } from './limits.js';
 import type { Scheduler } from './scheduler.js';
 import type { Pool } from './workers/pool.js';
@@ -13,7 +12,6 @@ export interface Context {
   /** For reading whole models, which must not wait behind the building of a plan. */
   readers: Pool;
   scheduler: Scheduler;
-  elements: ElementStates;
   limits: Limits;
   allowLocal: boolean;
   log: Logger;

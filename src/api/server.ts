@@ -3,7 +3,6 @@ import { availableParallelism } from 'node:os';
 import type { Express } from 'express';
 import { type Level, pino } from 'pino';
 import type { Platform } from '../platform/platform.js';
-import { ElementStates } from '../platform/reading/runs.js';
 import { refusal } from '../tosca/diagnostics.js';
 import { appAround, mainRouter } from './app.js';
 import type { Context } from './context.js';
@@ -64,8 +63,7 @@ export async function startServer(platform: Platform, options: ServerOptions): P
   const readers = new Pool(READERS, settings, log);
   const onRest = observability.noteRun.bind(observability);
   const scheduler = new Scheduler({ platform, runners, helpers, limits, log, onRest });
-  const elements = new ElementStates(platform);
-  const context: Context = { platform, helpers, readers, scheduler, elements, limits, allowLocal, log, closing };
+  const context: Context = { platform, helpers, readers, scheduler, limits, allowLocal, log, closing };
 
   const listeners: Listener[] = [];
   const open = async (app: Express, address: Address): Promise<Listener> => {

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { addEntry, type CatalogueRow, deleteEntry, findEntry, listEntries, usersOfCsar } from '../store/catalogue.js';
+import { addEntry, type CatalogueRow, deleteEntry, findEntry, listEntries } from '../store/catalogue.js';
 import { deleteUnusedCsars, loadCsar, saveCsar } from '../store/csars.js';
+import { usersOfCsars } from '../store/listings.js';
 import { now } from '../store/store.js';
 import { type Diagnostic, refusal } from '../tosca/diagnostics.js';
 import type { Platform } from './platform.js';
@@ -72,8 +73,12 @@ export function listCsars({ store }: Platform, page: { offset: number; limit: nu
   return listEntries(store, page);
 }
 
-export function usersOf({ store }: Platform, { id }: CatalogueEntry): Promise<string[]> {
-  return usersOfCsar(store, id);
+/** By id. An entry that nothing uses is left out. */
+export function usersOf({ store }: Platform, entries: CatalogueEntry[]): Promise<Map<string, string[]>> {
+  return usersOfCsars(
+    store,
+    entries.map(({ id }) => id),
+  );
 }
 
 export async function deleteCsar(platform: Platform, reference: string): Promise<void> {

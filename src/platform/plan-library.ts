@@ -3,7 +3,7 @@ import type { PlanSource } from '../bpmn/plan.js';
 import { writePlan } from '../bpmn/write/write-plan.js';
 import { type Model, releaseOf } from '../model/model.js';
 import { plan as planChange } from '../planning/plan.js';
-import { getApplication, loadModel } from '../store/applications.js';
+import { getApplication } from '../store/applications.js';
 import type { FullRelease } from '../store/releases.js';
 import { deleteSavedPlan, loadSavedPlans, putSavedPlan } from '../store/saved-plans.js';
 import { now } from '../store/store.js';
@@ -16,6 +16,7 @@ import type { Platform } from './platform.js';
 import { describeParameter, type TopologyView } from './reading/describe-topology.js';
 import { generatePlan } from './reading/generate-plan.js';
 import { planFindings } from './reading/plan-findings.js';
+import { readModel } from './reading/read-model.js';
 
 /** A CSAR of the catalogue, or the one that an application runs. */
 export type Subject = { csar: string } | { application: string };
@@ -49,7 +50,7 @@ export async function holderOf(
   subject: Subject,
 ): Promise<PlanHolder & { name: string; model?: Model }> {
   if ('csar' in subject) return openCatalogued(platform, subject.csar);
-  const model = await loadModel(platform.store, await getApplication(platform.store, subject.application));
+  const model = await readModel(platform, await getApplication(platform.store, subject.application));
   return { ...(releaseOf(model) as FullRelease), model };
 }
 

@@ -27,7 +27,7 @@ export interface Application extends ApplicationRecord {
   owner: Ownership | undefined;
 }
 
-function fromRow({ vault }: Store, row: Tables['applications']): Application {
+export function fromRow({ vault }: Store, row: Tables['applications']): Application {
   const { id, name, created_at: createdAt } = row;
   const record = vault.open<ApplicationRecord>(row.record);
   return { ...record, id, name, createdAt, removed: row.live_name === null, owner: ownershipOf(row) };

@@ -1,5 +1,6 @@
 import { refusal } from '../tosca/diagnostics.js';
 import { deleteUnusedCsars } from './csars.js';
+import { usersOfCsars } from './listings.js';
 import { inTransaction, type Store } from './store.js';
 
 /** What else an entry holds is defined by the platform. */
@@ -43,16 +44,9 @@ export async function listEntries<Entry extends CatalogueRow>(
   return (await query.offset(offset).limit(limit).execute()).map(({ record }) => vault.open<Entry>(record));
 }
 
-/** The applications that run from a CSAR, or could roll back to it. */
-export async function usersOfCsar({ db }: Store, id: string): Promise<string[]> {
-  const query = db.selectFrom('releases').innerJoin('applications', 'applications.id', 'releases.application_id');
-  const rows = await query.select('name').distinct().where('csar_id', '=', id).orderBy('name').execute();
-  return rows.map(({ name }) => name);
-}
-
 export function deleteEntry(store: Store, { id, name }: CatalogueRow): Promise<void> {
   return inTransaction(store, async (within) => {
-    const users = await usersOfCsar(within, id);
+    const users = (await usersOfCsars(within, [id])).get(id) ?? [];
     if (users.length > 0) {
       const some = users.slice(0, 10).join(', ');
       throw refusal('csar-in-use', `"${name}" is in use, or kept for a rollback, by: ${some}. Undeploy that first.`);

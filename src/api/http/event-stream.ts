@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type EventOptions, events, type LogFilter } from '../../platform/reading/logs.js';
+import { type EventOptions, eventBatches, type LogFilter } from '../../platform/reading/logs.js';
 import { getRun } from '../../platform/reading/runs.js';
 import { refusal } from '../../tosca/diagnostics.js';
 import { MAX_STREAMS } from '../limits.js';
@@ -8,7 +8,6 @@ import { authorise } from './guards.js';
 import type { Call } from './route.js';
 
 const HEARTBEAT_MS = 15_000;
-const EVENTS_PER_TURN = 200;
 
 let streams = 0;
 
@@ -28,10 +27,12 @@ export async function streamEvents(
     authorise(platform, request, 'viewer').catch(() => response.destroy());
   }, HEARTBEAT_MS);
   try {
-    for await (const event of events(platform, which, { ...options, signal, patient: true })) {
-      const hasRoom = response.write(`id: ${event.position}\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
-      if (!hasRoom) await once(response, 'drain', { signal }).catch(() => undefined);
-      else if (event.position % EVENTS_PER_TURN === 0) await nextTurn();
+    for await (const batch of eventBatches(platform, which, { ...options, signal, patient: true })) {
+      const blocks = batch.map(
+        (event) => `id: ${event.position}\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`,
+      );
+      if (response.write(blocks.join(''))) await nextTurn();
+      else await once(response, 'drain', { signal }).catch(() => undefined);
       if (signal.aborted) break;
     }
     if (!signal.aborted) response.write(`event: end\ndata: ${JSON.stringify(await getRun(platform, which.id))}\n\n`);

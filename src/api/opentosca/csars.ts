@@ -62,9 +62,9 @@ export function csarRoutes(context: Context, { uploadUrls }: ContainerOptions): 
     .get(CSAR, async (request, response) => void response.json(csarDto(await findTemplate(context, request))))
     .delete(CSAR, async (request, response) => {
       const versions = (await everyVersion()).filter(({ name }) => name === csarName(request));
-      const used = await Promise.all(versions.map(async (entry) => (await usersOf(platform, entry)).length > 0));
+      const used = await usersOf(platform, versions);
       // One that is in use comes first, so that its refusal leaves all of them.
-      const order = new Set([...versions.filter((_, index) => used[index]), ...versions]);
+      const order = new Set([...versions.filter(({ id }) => used.has(id)), ...versions]);
       for (const { id } of order) await helpers.call(USER, 'deleteCsar', id);
       response.status(versions.length > 0 ? 204 : 304).end();
     })

@@ -1,13 +1,12 @@
 import { type Request, Router } from 'express';
-import { applicationsOf } from '../../platform/reading/applications-of.js';
-import { lastRuns } from '../../platform/runs/last-run.js';
+import { stateOf as stateOfNode } from '../../platform/reading/status.js';
+import { lastRuns, lastRunsOfAll } from '../../platform/runs/last-run.js';
 import type { Run } from '../../platform/runs/run.js';
 import type { Application } from '../../store/applications.js';
-import { listRuns } from '../../store/runs.js';
+import { applicationsOfCsar, firstRuns, instancesOfNode } from '../../store/listings.js';
 import { refusal } from '../../tosca/diagnostics.js';
 import { asText, own, type Values } from '../../tosca/value.js';
 import type { Context } from '../context.js';
-import { buildPlanUrl } from './plans.js';
 import {
   below,
   findInstance,
@@ -21,6 +20,7 @@ import {
   type Template,
   USER,
 } from './resources.js';
+import { buildPlanUrl } from './scopes.js';
 
 const NODE = `${TEMPLATE}/nodetemplates/:node`;
 const UNDER_WAY: Partial<Record<Run['kind'], string>> = {
@@ -33,63 +33,72 @@ function asTexts(values: Values): Record<string, string> {
   return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, asText(value)]));
 }
 
-async function stateOf({ platform }: Context, application: Application): Promise<string> {
-  if (application.removed) return 'DELETED';
-  const { change } = await lastRuns(platform, application);
+function stateOf({ removed }: Application, change: Run): string {
+  if (removed) return 'DELETED';
   if (change.status === 'done') return 'CREATED';
   return change.endedAt ? 'ERROR' : (UNDER_WAY[change.kind] ?? 'ADAPTING');
 }
 
-async function instanceDto(context: Context, template: Template, application: Application): Promise<object> {
-  const [build] = await listRuns<Run>(context.platform.store, application.id, { from: 1, limit: 1 });
+async function instanceDtos({ platform }: Context, template: Template, applications: Application[]): Promise<object[]> {
+  const builds = await firstRuns<Run>(
+    platform.store,
+    applications.map(({ id }) => id),
+  );
+  const latest = await lastRunsOfAll(platform, applications);
   const children = ['managementplans', 'state', 'properties', 'boundarydefinitions/interfaces'];
-  return {
+  return applications.map((application, index) => ({
     id: numberOf(application.id),
-    state: await stateOf(context, application),
+    state: stateOf(application, latest[index]!.change),
     created_at: application.createdAt,
     csar_id: template.csarId,
     service_template_id: template.entry.name,
     ...links(instanceUrl(template, application), children, {
-      build_plan_instance: below(buildPlanUrl(template), 'instances', build!.id),
+      build_plan_instance: below(buildPlanUrl(template), 'instances', builds.get(application.id)!.id),
     }),
-  };
+  }));
 }
 
 async function nodeTemplates(context: Context, request: Request) {
   const { entry, url } = await findTemplate(context, request);
-  const { nodes } = await context.helpers.call(USER, 'topology', { csar: entry.id });
-  const all = nodes.map(({ name, types }) => ({
+  const { nodes } = await context.readers.call(USER, 'outline', { csar: entry.id });
+  const wanted = nodes.filter(({ name }) => (request.params.node ?? name) === name);
+  const all = wanted.map(({ name, type }) => ({
     id: name,
     name,
-    node_type: types[0],
+    node_type: type,
     ...links(below(url, 'nodetemplates', name), ['instances']),
   }));
   return { node_templates: all, ...links(`${url}/nodetemplates`) };
 }
 
+/** The instances of the path's node template, in every application of the CSAR. */
 async function nodeInstances(context: Context, request: Request) {
+  const { store } = context.platform;
   const { entry, csarId, url } = await findTemplate(context, request);
-  const live = (await applicationsOf(context.platform, entry.name)).filter(({ removed }) => !removed);
-  const all = [];
-  for (const application of live) {
-    const { nodes } = await context.readers.call(USER, 'status', application.name);
-    for (const { id, node, type, state, attributes } of nodes.filter((one) => one.node === request.params.node)) {
-      const number = numberOf(application.id, id);
+  const [nodeTemplate] = (await nodeTemplates(context, request)).node_templates;
+  const live = (await applicationsOfCsar(store, entry.name)).filter(({ removed }) => !removed);
+  const instances = await instancesOfNode(
+    store,
+    live.map(({ id }) => id),
+    String(request.params.node),
+  );
+  return live.flatMap((application) =>
+    (instances.get(application.id) ?? []).map((node) => {
+      const number = numberOf(application.id, node.id);
       const dto = {
         id: number,
-        node_template_id: node,
-        node_template_type: type,
-        state: state.toUpperCase(),
+        node_template_id: node.name,
+        node_template_type: nodeTemplate?.node_type ?? '',
+        state: stateOfNode(node).toUpperCase(),
         created_at: application.createdAt,
         csar_id: csarId,
         service_template_id: entry.name,
         service_template_instance_id: numberOf(application.id),
-        ...links(below(url, 'nodetemplates', node, 'instances', number), ['state', 'properties']),
+        ...links(below(url, 'nodetemplates', node.name, 'instances', number), ['state', 'properties']),
       };
-      all.push({ dto, properties: asTexts(attributes) });
-    }
-  }
-  return all;
+      return { dto, application: application.name, id: node.id };
+    }),
+  );
 }
 
 export function instanceRoutes(context: Context): Router {
@@ -102,21 +111,21 @@ export function instanceRoutes(context: Context): Router {
   return Router()
     .get(`${TEMPLATE}/instances`, async (request, response) => {
       const template = await findTemplate(context, request);
-      const applications = await applicationsOf(context.platform, template.entry.name);
-      const all = await Promise.all(applications.map((one) => instanceDto(context, template, one)));
+      const applications = await applicationsOfCsar(context.platform.store, template.entry.name);
+      const all = await instanceDtos(context, template, applications);
       response.json({ service_template_instances: all, ...links(`${template.url}/instances`) });
     })
     .get(INSTANCE, async (request, response) => {
-      response.json(
-        await instanceDto(context, await findTemplate(context, request), await findInstance(context, request)),
-      );
+      const [template, instance] = [await findTemplate(context, request), await findInstance(context, request)];
+      response.json((await instanceDtos(context, template, [instance]))[0]);
     })
     .delete(INSTANCE, async (request, response) => {
       if ((await findInstance(context, request)).removed) return void response.status(204).end();
       throw refusal('busy', 'This instance still runs, and would be lost track of. Run its termination plan instead.');
     })
     .get(`${INSTANCE}/state`, async (request, response) => {
-      response.type('text').send(await stateOf(context, await findInstance(context, request)));
+      const instance = await findInstance(context, request);
+      response.type('text').send(stateOf(instance, (await lastRuns(context.platform, instance)).change));
     })
     .get(`${INSTANCE}/properties`, async (request, response) => {
       const { name, removed } = await findInstance(context, request);
@@ -127,13 +136,7 @@ export function instanceRoutes(context: Context): Router {
       async (request, response) => void response.json(await nodeTemplates(context, request)),
     )
     .get(NODE, async (request, response) => {
-      const all = (await nodeTemplates(context, request)).node_templates;
-      response.json(
-        found(
-          all.find(({ id }) => id === request.params.node),
-          'node template',
-        ),
-      );
+      response.json(found((await nodeTemplates(context, request)).node_templates[0], 'node template'));
     })
     .get(`${NODE}/instances`, async (request, response) => {
       const allows = (filter: string, value: string | number): boolean =>
@@ -148,7 +151,14 @@ export function instanceRoutes(context: Context): Router {
       response.type('text').send((await nodeInstance(request)).dto.state);
     })
     .get(`${NODE}/instances/:id/properties{/:name}`, async (request, response) => {
-      const [{ properties }, { name }] = [await nodeInstance(request), request.params];
+      const [{ application, id }, { name }] = [await nodeInstance(request), request.params];
+      const { nodes } = await context.readers.call(USER, 'status', application);
+      const properties = asTexts(
+        found(
+          nodes.find((node) => node.id === id),
+          'node instance',
+        ).attributes,
+      );
       if (name === undefined) response.json(properties);
       else response.type('text').send(found(own(properties, name), 'property'));
     });

@@ -1,16 +1,22 @@
 import { z } from 'zod';
 import type { Platform } from '../../platform/platform.js';
-import { findRun } from '../../platform/reading/logs.js';
-import { viewOf } from '../../platform/reading/runs.js';
+import { findRun, viewOf, viewsOf } from '../../platform/reading/runs.js';
 import { type ApplicationSummary, history, list } from '../../platform/reading/status.js';
 import { authorise } from '../http/guards.js';
 import { parsed, route } from '../http/route.js';
 import { flag, page, pageOf, paging, values } from '../schemas/common.js';
 import { application, applicationSummary, run } from '../schemas/runs.js';
 
-async function shown<Summary extends ApplicationSummary>(platform: Platform, summary: Summary) {
-  const view = await viewOf(platform, summary.run, summary.name);
-  return { ...summary, run: view, state: view.status === 'queued' ? view.status : summary.state };
+async function shown<Summary extends ApplicationSummary>(platform: Platform, summaries: Summary[]) {
+  const runs = await viewsOf(
+    platform,
+    summaries.map((one) => one.run),
+    (index) => summaries[index]!.name,
+  );
+  return runs.map((view, index) => {
+    const summary = summaries[index]!;
+    return { ...summary, run: view, state: view.status === 'queued' ? view.status : summary.state };
+  });
 }
 
 export const applicationRoutes = [
@@ -22,8 +28,7 @@ export const applicationRoutes = [
     role: 'viewer',
     query: paging,
     reply: pageOf(applicationSummary),
-    handle: ({ platform, query }) =>
-      page(query, async (range) => Promise.all((await list(platform, range)).map((one) => shown(platform, one)))),
+    handle: ({ platform, query }) => page(query, async (range) => shown(platform, await list(platform, range))),
   }),
   route({
     id: 'getApplication',
@@ -33,7 +38,7 @@ export const applicationRoutes = [
     role: 'viewer',
     reply: application,
     handle: async ({ platform, readers, token, params }) =>
-      shown(platform, await readers.call(token.name, 'status', params.application)),
+      (await shown(platform, [await readers.call(token.name, 'status', params.application)]))[0]!,
   }),
   route({
     id: 'getOutputs',
@@ -57,9 +62,7 @@ export const applicationRoutes = [
     query: paging,
     reply: pageOf(run),
     handle: ({ platform, params: { application: name }, query }) =>
-      page(query, async (range) =>
-        Promise.all((await history(platform, name, range)).map((one) => viewOf(platform, one, name))),
-      ),
+      page(query, async (range) => viewsOf(platform, await history(platform, name, range), () => name)),
   }),
   route({
     id: 'findRun',

@@ -14,9 +14,17 @@ import type { TaskResult } from '../workers/tasks.js';
 
 const ADDED = { 201: 'Added', 200: 'The catalogue has these files under this name already' };
 
+async function allShown(platform: Platform, entries: CatalogueEntry[]): Promise<z.input<typeof csar>[]> {
+  const users = await usersOf(platform, entries);
+  return entries.map(({ warnings, findings, ...rest }) => ({
+    ...rest,
+    diagnostics: [...warnings, ...findings],
+    usedBy: users.get(rest.id) ?? [],
+  }));
+}
+
 async function shown(platform: Platform, entry: CatalogueEntry): Promise<z.input<typeof csar>> {
-  const { warnings, findings, ...rest } = entry;
-  return { ...rest, diagnostics: [...warnings, ...findings], usedBy: await usersOf(platform, entry) };
+  return (await allShown(platform, [entry]))[0]!;
 }
 
 function added({ platform, request, response }: Call, { entry, isNew }: TaskResult<'addUpload'>) {
@@ -44,8 +52,7 @@ export const csarRoutes = [
     role: 'viewer',
     query: paging,
     reply: pageOf(csar),
-    handle: ({ platform, query }) =>
-      page(query, async (range) => Promise.all((await listCsars(platform, range)).map((one) => shown(platform, one)))),
+    handle: ({ platform, query }) => page(query, async (range) => allShown(platform, await listCsars(platform, range))),
   }),
   route({
     id: 'uploadCsar',

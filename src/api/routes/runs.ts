@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import { elementStates } from '../../platform/reading/element-states.js';
 import { getRun, isAtRest, plansOfRun, steerable, untilAtRest, viewOf } from '../../platform/reading/runs.js';
 import type { IdempotencyKey } from '../../store/idempotency-keys.js';
 import { streamEvents } from '../http/event-stream.js';
 import { type Call, type Route, route } from '../http/route.js';
 import { type Continuation, changeBody, continuations, preview } from '../schemas/changes.js';
-import { flag, pageFrom, pageOf, paging, waiting } from '../schemas/common.js';
+import { flag, page, pageOf, paging, waiting } from '../schemas/common.js';
 import { invocation, run, runPlans, runWithElements } from '../schemas/runs.js';
 
 export const STARTED = {
@@ -96,7 +97,10 @@ export const runRoutes = [
     reply: runWithElements,
     async handle(call) {
       await waitFor(call, call.params.run, call.query.wait);
-      return { ...(await getRun(call.platform, call.params.run)), ...(await call.elements.of(call.params.run)) };
+      return {
+        ...(await getRun(call.platform, call.params.run)),
+        ...(await elementStates(call.platform, call.params.run)),
+      };
     },
   }),
   route({
@@ -116,13 +120,8 @@ export const runRoutes = [
     role: 'viewer',
     query: paging.extend({ ...narrowing, element: z.string().optional() }),
     reply: pageOf(invocation),
-    async handle({ readers, token, params, query }) {
-      const all = await readers.call(token.name, 'placedInvocations', { ...query, id: params.run });
-      return pageFrom(
-        query,
-        all.filter(({ element }) => (query.element ?? element) === element),
-      );
-    },
+    handle: ({ readers, token, params, query }) =>
+      page(query, (range) => readers.call(token.name, 'placedInvocations', { ...query, ...range, id: params.run })),
   }),
   route({
     id: 'streamEvents',

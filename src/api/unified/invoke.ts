@@ -63,7 +63,8 @@ export function startInvocation(caller: Caller, request: z.output<typeof invocat
 export async function resultOf({ platform, readers }: Context, id: string): Promise<InvocationResult> {
   const run = await getRun(platform, id);
   if (run.kind !== 'invoke') throw refusal('unknown-run', `"${id}" is no invocation, but a run of ${run.title}.`);
-  const latest = new Map((await readers.call('', 'placedInvocations', { id })).map((one) => [one.label, one]));
+  const { invocations } = await readers.call('', 'invocations', { id });
+  const latest = new Map(invocations.map((one) => [one.label, one]));
   const instances = [...latest.values()].map(({ label, status, outputs = {} }) => {
     const reply = latest.size === 1 ? run.outputs : own(run.outputs, label);
     return { label, status, outputs, stdout: isMap(reply) ? asText(reply.stdout) : '' };

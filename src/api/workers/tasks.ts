@@ -13,8 +13,8 @@ import {
   type Subject,
 } from '../../platform/plan-library.js';
 import type { Platform } from '../../platform/platform.js';
-import { describeTopology } from '../../platform/reading/describe-topology.js';
-import { placedInvocations } from '../../platform/reading/logs.js';
+import { describeTopology, outlineTopology } from '../../platform/reading/describe-topology.js';
+import { invocations, placedInvocations } from '../../platform/reading/logs.js';
 import { outputs, status } from '../../platform/reading/status.js';
 import { cancel } from '../../platform/runs/steer.js';
 import { createToken, revokeToken } from '../../platform/tokens.js';
@@ -26,6 +26,10 @@ type Posted = { file: string; xml: string };
 
 async function topology(platform: Platform, subject: Subject) {
   return describeTopology((await holderOf(platform, subject)).topology);
+}
+
+async function outline(platform: Platform, subject: Subject) {
+  return outlineTopology((await holderOf(platform, subject)).topology);
 }
 
 async function measurePlan(_platform: Platform, plan: Posted) {
@@ -51,8 +55,10 @@ export const tasks = {
   addExample,
   deleteCsar,
   topology,
+  outline,
   status,
   outputs,
+  invocations,
   placedInvocations,
   listPlans,
   readPlan,

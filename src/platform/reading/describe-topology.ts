@@ -48,6 +48,22 @@ export interface TopologyView {
   operations: OperationView[];
 }
 
+/** As little of a topology as it takes to name its parts and to start its build plan. */
+export interface TopologyOutline {
+  inputs: TopologyView['inputs'];
+  outputs: string[];
+  nodes: { name: string; type?: string }[];
+}
+
+export function outlineTopology(topology: Topology): TopologyOutline {
+  const secrets = secretsIn(topology);
+  return {
+    inputs: topology.inputs.map((input) => describeParameter(input, secrets)),
+    outputs: topology.outputs.map(({ name }) => name),
+    nodes: topology.nodes.map(({ name, types }) => ({ name, type: types[0] })),
+  };
+}
+
 export function describeTopology(topology: Topology): TopologyView {
   const secrets = secretsIn(topology);
   const hosts = new Map(

@@ -1,22 +1,20 @@
+/** What happened in a run: its invocations and its events. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { InvocationRecord } from '../../../service-tasks/run-context.js';
 import { isNode } from '../../model/model.js';
 import { Secrets } from '../../model/secrets.js';
-import { type Application, getApplication, loadModel } from '../../store/applications.js';
-import { listRuns, loadEvents, loadInvocations, loadRun, loadRunSpec } from '../../store/runs.js';
-import { refusal } from '../../tosca/diagnostics.js';
+import { applicationById } from '../../store/applications.js';
+import { rereadInvocations, rereadRunSpec } from '../../store/rereading.js';
+import { loadEvents } from '../../store/runs.js';
 import type { Platform } from '../platform.js';
 import { POLL_MS } from '../runs/mailbox.js';
-import {
-  type Invocation,
-  publicInvocation,
-  type Run,
-  type RunEvent,
-  type RunSpec,
-  withTrueStatus,
-} from '../runs/run.js';
+import { type Invocation, partOf, publicInvocation, type Run, type RunEvent, type RunSpec } from '../runs/run.js';
 import { secretsOf } from '../secrets-of.js';
-import { isAtRest, runById } from './runs.js';
+import { readModel } from './read-model.js';
+import { recent } from './recent.js';
+import { findRun, isAtRest, runById, type RunRequest } from './runs.js';
+
+const RUNS_REMEMBERED = 8;
 
 export interface LogFilter {
   /** Only this node or relationship, or one instance such as `forum[1]`. */
@@ -24,26 +22,12 @@ export interface LogFilter {
   operation?: string;
 }
 
-/** `run` is a number; the default is the last run. An id still holds when a later application has the same name. */
-export type LogRequest = LogFilter & ({ application: string; run?: number } | { id: string });
+export type LogRequest = LogFilter & RunRequest;
 
-export async function findRun(
-  platform: Platform,
-  request: LogRequest,
-): Promise<{ application: Application; run: Run }> {
-  if ('id' in request) return runById(platform, request.id);
-  const { store } = platform;
-  const application = await getApplication(store, request.application, { orRemoved: true });
-  const run =
-    request.run === undefined
-      ? await loadRun<Run>(store, application.lastRun)
-      : (await listRuns<Run>(store, application.id, { from: Math.min(request.run, application.runs), limit: 1 }))[0];
-  if (run && (request.run ?? run.number) === run.number) return { application, run: withTrueStatus(run, application) };
-  throw refusal(
-    'unknown-run',
-    `"${application.name}" has no run ${request.run}. Its runs are 1 to ${application.runs}.`,
-  );
-}
+const rereadersOf = recent(RUNS_REMEMBERED, (store, run) => ({
+  records: rereadInvocations<InvocationRecord>(store, run),
+  spec: rereadRunSpec<RunSpec>(store, run),
+}));
 
 function isWanted({ label, operation }: { label: string; operation: string }, request: LogFilter): boolean {
   const { node } = request;
@@ -54,21 +38,30 @@ function isWanted({ label, operation }: { label: string; operation: string }, re
 }
 
 /** A script may print a secret that it made, before its output tells that it is one. So reading masks again. */
-async function secretsFor(
-  { store }: Platform,
-  application: Application,
-  records: InvocationRecord[],
-): Promise<Secrets> {
-  const secrets = application.removed ? new Secrets() : secretsOf(await loadModel(store, application));
+async function secretsFor(platform: Platform, run: Run, records: InvocationRecord[]): Promise<Secrets> {
+  const application = await applicationById(platform.store, run.application);
+  const secrets = application.removed ? new Secrets() : secretsOf(await readModel(platform, application));
   for (const { outputs } of records) secrets.learn(outputs ?? {});
   return secrets;
 }
 
-async function readInvocations(platform: Platform, request: LogRequest) {
-  const { application, run } = await findRun(platform, request);
-  const records = await loadInvocations<InvocationRecord>(platform.store, run.id);
-  const secrets = await secretsFor(platform, application, records);
-  return { run, secrets, records: records.filter((record) => isWanted(record, request)) };
+export interface InvocationRange {
+  /** Only those of this BPMN element. */
+  element?: string;
+  offset?: number;
+  limit?: number;
+}
+
+async function readInvocations(platform: Platform, request: LogRequest & InvocationRange) {
+  const { element, offset = 0, limit = Number.POSITIVE_INFINITY } = request;
+  const { run } = await findRun(platform, request);
+  const all = await rereadersOf(platform.store, run.id).records();
+  const records = all
+    .filter((record) => isWanted(record, request) && (element ?? record.element) === record.element)
+    .slice(offset, offset + limit);
+  // Only outputs are masked here, and learning the secrets takes the whole model.
+  const hasOutputs = records.some(({ outputs = {} }) => Object.keys(outputs).length > 0);
+  return { run, records, secrets: hasOutputs ? await secretsFor(platform, run, all) : new Secrets() };
 }
 
 /** Every invocation of a run: who, when, where, with what, and how it ended. */
@@ -77,16 +70,16 @@ export async function invocations(
   request: LogRequest,
 ): Promise<{ run: Run; invocations: Invocation[] }> {
   const { run, records, secrets } = await readInvocations(platform, request);
-  return { run, invocations: records.map((record) => publicInvocation(record, secrets)) };
+  return { run, invocations: structuredClone(records.map((record) => publicInvocation(record, secrets))) };
 }
 
 /** Each with the part of the run that called it, and the instance at the bottom of its stack. */
 export async function placedInvocations(
   platform: Platform,
-  request: LogRequest,
+  request: LogRequest & InvocationRange,
 ): Promise<(Invocation & { part?: string; machine?: string })[]> {
   const { run, records, secrets } = await readInvocations(platform, request);
-  const { main, parts } = await loadRunSpec<RunSpec>(platform.store, run.id);
+  const { main, parts } = (await rereadersOf(platform.store, run.id).spec())[0]!;
   const bottoms = new Map<string, string | undefined>();
   // A snapshot lists hosts before their guests, and nodes before relationships.
   for (const one of Object.values(parts).flatMap(({ before, target }) => [before, target ?? before])) {
@@ -96,7 +89,7 @@ export async function placedInvocations(
     }
   }
   return records.map((record) => {
-    const part = record.call.slice(0, Math.max(0, record.call.lastIndexOf('/')));
+    const part = partOf(record.call);
     return {
       ...publicInvocation(record, secrets),
       ...(part !== main && { part }),
@@ -119,19 +112,30 @@ export interface EventOptions {
 export async function* events(
   platform: Platform,
   request: LogRequest,
-  { follow, patient, after = 0, signal }: EventOptions = {},
+  options?: EventOptions,
 ): AsyncGenerator<RunEvent> {
+  for await (const batch of eventBatches(platform, request, options)) yield* batch;
+}
+
+/** The same, as many at a time as one reading gives. */
+export async function* eventBatches(
+  platform: Platform,
+  request: LogRequest,
+  { follow, patient, after = 0, signal }: EventOptions = {},
+): AsyncGenerator<RunEvent[]> {
   const { store } = platform;
-  const { application, run } = await findRun(platform, request);
-  const secrets = await secretsFor(platform, application, await loadInvocations<InvocationRecord>(store, run.id));
+  const { run } = await findRun(platform, request);
+  let secrets: Secrets | undefined;
   for (let position = after, live = follow; !signal?.aborted; ) {
     const next = await loadEvents<RunEvent>(store, run.id, position);
-    for (const event of next) {
-      position = event.position;
-      if ('label' in event && !isWanted(event, request)) continue;
-      yield event.type === 'log' ? { ...event, text: secrets.maskText(event.text) } : event;
+    if (next.length > 0) {
+      position = next.at(-1)!.position;
+      const wanted = next.filter((event) => !('label' in event) || isWanted(event, request));
+      if (wanted.some(({ type }) => type === 'log'))
+        secrets ??= await secretsFor(platform, run, await rereadersOf(store, run.id).records());
+      yield wanted.map((event) => (event.type === 'log' ? { ...event, text: secrets!.maskText(event.text) } : event));
+      continue;
     }
-    if (next.length > 0) continue;
     if (!live) return;
     await sleep(POLL_MS);
     live = patient ? !(await isAtRest(platform, run.id)) : (await runById(platform, run.id)).run.status === 'running';

@@ -1,13 +1,13 @@
 /** Runs by their id, as a server shows them. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ElementEvent } from '../../engine/contract.js';
-import { type Application, applicationById } from '../../store/applications.js';
-import { lastEventPosition, loadEvents, loadRun, loadRunSpec } from '../../store/runs.js';
+import { type Application, applicationById, getApplication } from '../../store/applications.js';
+import { runsWithEvents } from '../../store/listings.js';
+import { listRuns, loadRun, loadRunSpec } from '../../store/runs.js';
 import { refusal } from '../../tosca/diagnostics.js';
 import type { Platform } from '../platform.js';
 import { lastRuns } from '../runs/last-run.js';
 import { POLL_MS } from '../runs/mailbox.js';
-import { type Run, type RunEvent, type RunSpec, type RunStatus, withTrueStatus } from '../runs/run.js';
+import { type Run, type RunSpec, type RunStatus, withTrueStatus } from '../runs/run.js';
 
 export interface RunView extends Omit<Run, 'status'> {
   /** The application's name. */
@@ -27,9 +27,43 @@ export async function runById({ store }: Platform, id: string): Promise<{ applic
   return { application, run: withTrueStatus(again, application) };
 }
 
-export async function viewOf({ store }: Platform, run: Run, application: string): Promise<RunView> {
-  const isQueued = run.status === 'interrupted' && (await lastEventPosition(store, run.id)) === 0;
-  return { ...run, application, status: isQueued ? 'queued' : run.status };
+/** `run` is a number; the default is the last run. An id still holds when a later application has the same name. */
+export type RunRequest = { application: string; run?: number } | { id: string };
+
+export async function findRun(
+  platform: Platform,
+  request: RunRequest,
+): Promise<{ application: Application; run: Run }> {
+  if ('id' in request) return runById(platform, request.id);
+  const { store } = platform;
+  const application = await getApplication(store, request.application, { orRemoved: true });
+  const run =
+    request.run === undefined
+      ? await loadRun<Run>(store, application.lastRun)
+      : (await listRuns<Run>(store, application.id, { from: Math.min(request.run, application.runs), limit: 1 }))[0];
+  if (run && (request.run ?? run.number) === run.number) return { application, run: withTrueStatus(run, application) };
+  throw refusal(
+    'unknown-run',
+    `"${application.name}" has no run ${request.run}. Its runs are 1 to ${application.runs}.`,
+  );
+}
+
+/** `applicationOf` gives the name of the application of the run at that index. */
+export async function viewsOf(
+  { store }: Platform,
+  runs: Run[],
+  applicationOf: (index: number) => string,
+): Promise<RunView[]> {
+  const interrupted = runs.filter(({ status }) => status === 'interrupted').map(({ id }) => id);
+  const begun = await runsWithEvents(store, interrupted);
+  return runs.map((run, index) => {
+    const isQueued = run.status === 'interrupted' && !begun.has(run.id);
+    return { ...run, application: applicationOf(index), status: isQueued ? 'queued' : run.status };
+  });
+}
+
+export async function viewOf(platform: Platform, run: Run, application: string): Promise<RunView> {
+  return (await viewsOf(platform, [run], () => application))[0]!;
 }
 
 export async function getRun(platform: Platform, id: string): Promise<RunView> {
@@ -82,37 +116,4 @@ export async function plansOfRun(platform: Platform, id: string): Promise<RunPla
       called: Object.entries(called).map(([name, { xml }]) => ({ name, xml })),
     })),
   };
-}
-
-export type ElementState = ElementEvent & { part?: string };
-
-const RUNS_REMEMBERED = 32;
-
-/** Folds events into the state of each element. It remembers a few runs, so polling reads only what is new. */
-export class ElementStates {
-  readonly #platform: Platform;
-  readonly #runs = new Map<string, { position: number; states: Map<string, ElementState> }>();
-
-  constructor(platform: Platform) {
-    this.#platform = platform;
-  }
-
-  /** `position` is that of the last event that was taken in. Elements that were never reached are left out. */
-  async of(run: string): Promise<{ position: number; elements: ElementState[] }> {
-    const known = this.#runs.get(run) ?? { position: 0, states: new Map<string, ElementState>() };
-    this.#runs.delete(run);
-    this.#runs.set(run, known);
-    if (this.#runs.size > RUNS_REMEMBERED) this.#runs.delete(this.#runs.keys().next().value!);
-    for (;;) {
-      const events = await loadEvents<RunEvent>(this.#platform.store, run, known.position);
-      if (events.length === 0) return { position: known.position, elements: [...known.states.values()] };
-      // Another request may have taken some of them in meanwhile.
-      for (const event of events.filter(({ position }) => position > known.position)) {
-        known.position = event.position;
-        if (event.type !== 'element') continue;
-        const { part, plan, element, state } = event;
-        known.states.set(JSON.stringify([part, plan, element]), { part, plan, element, state });
-      }
-    }
-  }
 }

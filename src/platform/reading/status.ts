@@ -1,13 +1,15 @@
 import { type Model, type NodeInstance, nodeTemplate, releaseOf } from '../../model/model.js';
 import { Selectors } from '../../model/selectors.js';
 import { ModelView, valueSoFar } from '../../model/views.js';
-import { type Application, getApplication, listApplications, loadModel } from '../../store/applications.js';
+import { type Application, getApplication } from '../../store/applications.js';
+import { pageOfApplications } from '../../store/listings.js';
 import { listRuns } from '../../store/runs.js';
 import type { Values } from '../../tosca/value.js';
 import type { Platform } from '../platform.js';
-import { lastRuns } from '../runs/last-run.js';
+import { type LastRuns, lastRuns, lastRunsOfAll } from '../runs/last-run.js';
 import { type Run, withTrueStatus } from '../runs/run.js';
 import { secretsOf } from '../secrets-of.js';
+import { readModel } from './read-model.js';
 
 export interface ApplicationSummary {
   name: string;
@@ -40,9 +42,8 @@ export interface ApplicationStatus extends ApplicationSummary {
   outputs: Values;
 }
 
-async function summaryOf(platform: Platform, application: Application): Promise<ApplicationSummary> {
+function summaryOf(application: Application, { last, change, unfinished }: LastRuns): ApplicationSummary {
   const { name, csar, createdAt, removed } = application;
-  const { last, change, unfinished } = await lastRuns(platform, application);
   const run = withTrueStatus(unfinished ?? last, application);
   const resting = removed ? 'undeployed' : change.kind === 'freeze' ? 'frozen' : 'deployed';
   // An operation that failed when it was called by itself has left the application as it was.
@@ -54,44 +55,54 @@ export async function list(
   platform: Platform,
   { offset = 0, limit = Number.POSITIVE_INFINITY } = {},
 ): Promise<ApplicationSummary[]> {
-  const applications = (await listApplications(platform.store)).slice(offset, offset + limit);
-  return Promise.all(applications.map((application) => summaryOf(platform, application)));
+  const applications = await pageOfApplications(platform.store, offset, limit);
+  return (await lastRunsOfAll(platform, applications)).map((runs, index) => summaryOf(applications[index]!, runs));
 }
 
-/** Secrets are masked. */
-export async function status(platform: Platform, name: string): Promise<ApplicationStatus> {
-  const application = await getApplication(platform.store, name);
-  const model = await loadModel(platform.store, application);
+export function stateOf({ state, failure }: NodeInstance): InstanceStatus['state'] {
+  return failure && state.endsWith('ing') ? 'error' : state;
+}
+
+type ModelStatus = Omit<ApplicationStatus, keyof ApplicationSummary>;
+
+function describe(model: Model): ModelStatus {
   const [view, selectors, secrets] = [new ModelView(model), new Selectors(model), secretsOf(model)];
   const nodes = [...model.nodes.values()].map((node): InstanceStatus => {
-    const { id, state, drift, failure, host, location } = node;
+    const { id, drift, failure, host, location } = node;
     return {
       id,
       node: node.name,
       label: selectors.label(node),
       type: nodeTemplate(model, node).types[0] ?? '',
-      state: failure && state.endsWith('ing') ? 'error' : state,
+      state: stateOf(node),
       drift,
-      failure,
+      failure: failure && { ...failure },
       host,
       location,
       attributes: secrets.mask(view.attributes(node)),
     };
   });
-  const relationships = [...model.relationships.values()].map(({ id, name: template, source, target }) => ({
+  const relationships = [...model.relationships.values()].map(({ id, name, source, target }) => ({
     id,
-    name: template,
+    name,
     source,
     target,
   }));
-  return { ...(await summaryOf(platform, application)), nodes, relationships, outputs: secrets.mask(outputsOf(model)) };
+  return { nodes, relationships, outputs: secrets.mask(outputsOf(model)) };
+}
+
+/** Secrets are masked. */
+export async function status(platform: Platform, name: string): Promise<ApplicationStatus> {
+  const application = await getApplication(platform.store, name);
+  const described = describe(await readModel(platform, application));
+  return { ...summaryOf(application, await lastRuns(platform, application)), ...described };
 }
 
 /** The topology's outputs as they are now. Secrets are masked unless `reveal` is set. */
-export async function outputs({ store }: Platform, name: string, { reveal = false } = {}): Promise<Values> {
-  const model = await loadModel(store, await getApplication(store, name));
+export async function outputs(platform: Platform, name: string, { reveal = false } = {}): Promise<Values> {
+  const model = await readModel(platform, await getApplication(platform.store, name));
   const values = outputsOf(model);
-  return reveal || Object.keys(values).length === 0 ? values : secretsOf(model).mask(values);
+  return reveal || Object.keys(values).length === 0 ? structuredClone(values) : secretsOf(model).mask(values);
 }
 
 function outputsOf(model: Model): Values {

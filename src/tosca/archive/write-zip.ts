@@ -6,6 +6,9 @@ interface Zippable {
   stream(path: string): Readable;
 }
 
+/** A larger file is nearly always packed already, and deflating it takes longer than sending it. */
+const MOST_COMPRESSED_BYTES = 4 * 1024 ** 2;
+
 /** A zip of the files. Each is opened only when its turn comes. */
 export function zipOf(files: Zippable): Readable {
   const zip = new yazl.ZipFile();
@@ -13,7 +16,9 @@ export function zipOf(files: Zippable): Readable {
   const fail = (error: Error): void => void output.destroy(error);
   zip.on('error', fail);
   for (const { path, size } of files.list) {
-    zip.addReadStreamLazy(path, { size }, (give) => give(null, files.stream(path).on('error', fail)));
+    zip.addReadStreamLazy(path, { size, compress: size <= MOST_COMPRESSED_BYTES }, (give) =>
+      give(null, files.stream(path).on('error', fail)),
+    );
   }
   zip.end();
   return output;
