@@ -91,7 +91,11 @@ async function whileStreaming(browser, estate) {
       const tasks = await page.evaluate(() => longTasks);
       const title = 'Long tasks while a run streams';
       note(title, `${name}, the longest`, Math.max(0, ...tasks));
-      note(title, `${name}, all together`, tasks.reduce((sum, one) => sum + one, 0));
+      note(
+        title,
+        `${name}, all together`,
+        tasks.reduce((sum, one) => sum + one, 0),
+      );
     });
   }
 }

@@ -47,7 +47,9 @@ async function exchange(url, { body, ...options } = {}) {
 async function restClient({ server, note }) {
   const { paths } = await server.call('openapi.json');
   const untimed = new Set(
-    Object.entries(paths).flatMap(([path, methods]) => Object.keys(methods).map((one) => `${one.toUpperCase()} ${path.replace('/api/v1', '')}`)),
+    Object.entries(paths).flatMap(([path, methods]) =>
+      Object.keys(methods).map((one) => `${one.toUpperCase()} ${path.replace('/api/v1', '')}`),
+    ),
   );
   const headers = { authorization: `Bearer ${server.token}` };
   const { once, repeat } = stopwatch(note, 'REST');
@@ -62,8 +64,16 @@ async function restClient({ server, note }) {
 }
 
 async function reading({ read }, { runs }) {
-  for (const path of ['me', 'tokens', 'locations', 'examples', 'csars?limit=500', 'csars/wide']) await read(`GET /${path}`);
-  for (const path of ['?limit=10', '?limit=500', '/wide/outputs', '/veteran/runs?limit=10', '/veteran/runs?limit=500', '/veteran/runs/last'])
+  for (const path of ['me', 'tokens', 'locations', 'examples', 'csars?limit=500', 'csars/wide'])
+    await read(`GET /${path}`);
+  for (const path of [
+    '?limit=10',
+    '?limit=500',
+    '/wide/outputs',
+    '/veteran/runs?limit=10',
+    '/veteran/runs?limit=500',
+    '/veteran/runs/last',
+  ])
     await read(`GET /applications${path}`);
   for (const shape of SHAPES) await read(`GET /applications/${shape}`);
   for (const path of ['', '/plans', '/invocations?limit=100', '/invocations?node=n0', '/events'])
@@ -84,7 +94,8 @@ async function plans({ read, change }) {
   await read('GET /applications/wide/plans/termination');
   await read('POST /csars/chain/plan-checks', built.chain);
   await read('POST /plan-metrics', built.wide);
-  for (const shape of ['wide', 'chain']) await read('POST /plan-comparisons', { plans: [built[shape], built[shape]] }, shape);
+  for (const shape of ['wide', 'chain'])
+    await read('POST /plan-comparisons', { plans: [built[shape], built[shape]] }, shape);
 }
 
 async function catalogue({ change }, { folder, scale }) {
@@ -93,23 +104,30 @@ async function catalogue({ change }, { folder, scale }) {
   await change('POST /csars?name=heavy.csar', await zipOf(heavy), `a ${ARTIFACT_MB} MB artifact`);
   await change('GET /csars/heavy/archive');
   await change('DELETE /csars/heavy');
-  for (const shape of ['wide', 'dense']) await change(`POST /csars?name=${shape}2.csar`, await zipOf(join(folder, shape)), shape);
+  for (const shape of ['wide', 'dense'])
+    await change(`POST /csars?name=${shape}2.csar`, await zipOf(join(folder, shape)), shape);
   await change('POST /examples/softcare');
   await change('POST /locations/local/check');
   await change('POST /tokens', { name: 'guest', role: 'viewer' });
   await change('DELETE /tokens/guest');
 }
 
-const waitingFor = (element) => `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" targetNamespace="bench">
+const waitingFor = (
+  element,
+) => `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" targetNamespace="bench">
   <message id="message" name="go"/><process id="plan"><startEvent id="start"/>${element}<endEvent id="end"/>
   <sequenceFlow id="in" sourceRef="start" targetRef="wait"/><sequenceFlow id="out" sourceRef="wait" targetRef="end"/>
   </process></definitions>`;
 
 async function changes({ read, change }, { server, gate }) {
   const expect = (status, run) => (demand(run.status === status, `A run is ${run.status}, not ${status}`), run);
-  for (const shape of SHAPES) await read('POST /previews', { kind: 'undeploy', application: shape }, `undeploy ${shape}`);
+  for (const shape of SHAPES)
+    await read('POST /previews', { kind: 'undeploy', application: shape }, `undeploy ${shape}`);
   await read('POST /previews', { kind: 'deploy', csar: 'wide', name: 'next', location: 'local' }, 'deploy wide');
-  expect('done', await change('POST /runs?wait=200', { kind: 'scale', application: 'wide', node: 'n0', count: 2 }, 'scale wide'));
+  expect(
+    'done',
+    await change('POST /runs?wait=200', { kind: 'scale', application: 'wide', node: 'n0', count: 2 }, 'scale wide'),
+  );
   for (const application of ['veteran', 'wide']) {
     const call = { application, node: 'n0', operation: 'start' };
     const { id } = expect('done', await read('POST /invocations?wait=200', call, application));
@@ -162,18 +180,38 @@ async function openTosca({ server, note }) {
   };
   const lastOf = (list) => list.at(-1)._links.self.href;
   const template = (name) => `${server.containerUrl}/csars/${name}.csar/servicetemplates/${name}`;
-  await getAll(`${server.containerUrl}/csars`, '', '/wide.csar', '/wide.csar/content', '/wide.csar/content/service.yaml');
-  await getAll(template('wide'), '', '/buildplans', '/boundarydefinitions/interfaces', '/nodetemplates', '/nodetemplates/n0');
+  await getAll(
+    `${server.containerUrl}/csars`,
+    '',
+    '/wide.csar',
+    '/wide.csar/content',
+    '/wide.csar/content/service.yaml',
+  );
+  await getAll(
+    template('wide'),
+    '',
+    '/buildplans',
+    '/boundarydefinitions/interfaces',
+    '/nodetemplates',
+    '/nodetemplates/n0',
+  );
   for (const name of ['wide', 'crowd']) {
     const instance = lastOf((await get(`${template(name)}/instances`)).service_template_instances);
     await getAll(instance, '/state', '/properties', '/managementplans');
     const run = lastOf((await get(`${template(name)}/buildplans/${name}_buildPlan/instances`)).plan_instances);
     await getAll(run, '/state', '/logs');
-    await getAll(lastOf((await get(`${template(name)}/nodetemplates/n0/instances`)).node_template_instances), '/properties');
+    await getAll(
+      lastOf((await get(`${template(name)}/nodetemplates/n0/instances`)).node_template_instances),
+      '/properties',
+    );
   }
   const start = `${template('crowd')}/buildplans/crowd_buildPlan/instances`;
-  await server.finish([{ id: await once(`POST ${shown(start)}`, () => exchange(start, { method: 'POST', body: [] })) }]);
-  await once('DELETE /csars/other0.csar', () => exchange(`${server.containerUrl}/csars/other0.csar`, { method: 'DELETE' }));
+  await server.finish([
+    { id: await once(`POST ${shown(start)}`, () => exchange(start, { method: 'POST', body: [] })) },
+  ]);
+  await once('DELETE /csars/other0.csar', () =>
+    exchange(`${server.containerUrl}/csars/other0.csar`, { method: 'DELETE' }),
+  );
 }
 
 async function libraryCalls({ platform, folder, runs, note }) {
@@ -189,7 +227,9 @@ async function libraryCalls({ platform, folder, runs, note }) {
   await repeat('validate (dense)', () => library.validate(join(folder, 'dense')));
   const { topology } = await repeat('readTopology (dense)', () => library.readTopology(join(folder, 'dense')));
   await repeat('generatePlan (dense)', () => library.generatePlan(topology));
-  await repeat('update, not started (wide)', () => library.update(platform, { application: 'wide', csar: join(folder, 'wide') }));
+  await repeat('update, not started (wide)', () =>
+    library.update(platform, { application: 'wide', csar: join(folder, 'wide') }),
+  );
 }
 
 await atBothScales(async (estate) => {

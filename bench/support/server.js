@@ -54,4 +54,3 @@ export async function startServer(home, { token: knownToken, options = [] } = {}
     },
   };
 }
-
