@@ -1,5 +1,6 @@
 /** Reads about many things at once, so that a list costs a few queries however long it is. */
-import { groupBy, type Instance, isNode, type NodeInstance } from '../model/model.js';
+import { type Instance, isNode, type NodeInstance } from '../model/model.js';
+import { groupBy } from '../tosca/collections.js';
 import { type Application, fromRow } from './applications.js';
 import type { InvocationRow, RunRow } from './runs.js';
 import { inBatches, type Store } from './store.js';
@@ -32,10 +33,10 @@ export async function pageOfApplications(store: Store, offset: number, limit: nu
   ).map((row) => fromRow(store, row));
 }
 
-/** The applications of a CSAR by its name, oldest first. Those that were undeployed are among them. */
-export async function applicationsOfCsar(store: Store, csar: string): Promise<Application[]> {
+/** Oldest first. Those that were removed are among them. */
+export async function everyApplication(store: Store): Promise<Application[]> {
   const rows = await store.db.selectFrom('applications').selectAll().orderBy('created_at').execute();
-  return rows.map((row) => fromRow(store, row)).filter((application) => application.csar === csar);
+  return rows.map((row) => fromRow(store, row));
 }
 
 export async function applicationIds({ db }: Store): Promise<string[]> {

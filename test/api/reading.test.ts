@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import * as topoplan from '../../src/index.js';
+import { deploymentsOf } from '../../src/platform/reading/deployments.js';
 import { placedInvocations } from '../../src/platform/reading/logs.js';
 import { viewsOf } from '../../src/platform/reading/runs.js';
-import { applicationsOfCsar, instancesOfNode } from '../../src/store/listings.js';
+import { instancesOfNode } from '../../src/store/listings.js';
 import { application, eventually, rig } from '../recovery/rig.js';
 
 test('listing takes as many queries for six applications as for two', async () => {
@@ -19,7 +20,7 @@ test('listing takes as many queries for six applications as for two', async () =
     queries = 0;
     const runs = (await topoplan.list(counting)).map(({ run }) => ({ ...run, status: 'interrupted' as const }));
     expect((await viewsOf(counting, runs, String)).map(({ status }) => status)).not.toContain('queued');
-    expect(await applicationsOfCsar(counting.store, 'shop')).toHaveLength(runs.length);
+    expect(await deploymentsOf(counting, 'shop')).toHaveLength(runs.length);
     return queries;
   };
   expect(await queriesAfter('b', 'a')).toBe(await queriesAfter('f', 'e', 'd', 'c'));
@@ -32,11 +33,11 @@ test('listing takes as many queries for six applications as for two', async () =
 
 test('a repeated reading shows every change, and not what a caller did to an earlier result', async () => {
   const { platform, trace, deploy, carryOut, status, states, invocations } = await rig();
-  const letGo = trace.hold('web.start');
+  trace.hold('web.start');
   const deploying = deploy(trace.csar('shop', { web: {} }));
   await eventually(async () => (await states().catch(() => ({}))).web).toBe('starting');
   expect((await invocations()).at(-1)).toMatchObject({ operation: 'start', status: 'running' });
-  letGo();
+  trace.hold('web.start', false);
   await deploying;
   expect((await states()).web).toBe('started');
   expect((await invocations()).at(-1)).toMatchObject({ operation: 'start', status: 'done' });

@@ -1,9 +1,9 @@
 import { type Request, Router } from 'express';
+import { deploymentsOf, instancesEverywhere, withBuilds } from '../../platform/reading/deployments.js';
 import { stateOf as stateOfNode } from '../../platform/reading/status.js';
 import { lastRuns, lastRunsOfAll } from '../../platform/runs/last-run.js';
 import type { Run } from '../../platform/runs/run.js';
 import type { Application } from '../../store/applications.js';
-import { applicationsOfCsar, firstRuns, instancesOfNode } from '../../store/listings.js';
 import { refusal } from '../../tosca/diagnostics.js';
 import { asText, own, type Values } from '../../tosca/value.js';
 import type { Context } from '../context.js';
@@ -40,20 +40,16 @@ function stateOf({ removed }: Application, change: Run): string {
 }
 
 async function instanceDtos({ platform }: Context, template: Template, applications: Application[]): Promise<object[]> {
-  const builds = await firstRuns<Run>(
-    platform.store,
-    applications.map(({ id }) => id),
-  );
   const latest = await lastRunsOfAll(platform, applications);
   const children = ['managementplans', 'state', 'properties', 'boundarydefinitions/interfaces'];
-  return applications.map((application, index) => ({
+  return (await withBuilds(platform, applications)).map(({ application, run: build }, index) => ({
     id: numberOf(application.id),
     state: stateOf(application, latest[index]!.change),
     created_at: application.createdAt,
     csar_id: template.csarId,
     service_template_id: template.entry.name,
     ...links(instanceUrl(template, application), children, {
-      build_plan_instance: below(buildPlanUrl(template), 'instances', builds.get(application.id)!.id),
+      build_plan_instance: below(buildPlanUrl(template), 'instances', build.id),
     }),
   }));
 }
@@ -73,32 +69,24 @@ async function nodeTemplates(context: Context, request: Request) {
 
 /** The instances of the path's node template, in every application of the CSAR. */
 async function nodeInstances(context: Context, request: Request) {
-  const { store } = context.platform;
   const { entry, csarId, url } = await findTemplate(context, request);
   const [nodeTemplate] = (await nodeTemplates(context, request)).node_templates;
-  const live = (await applicationsOfCsar(store, entry.name)).filter(({ removed }) => !removed);
-  const instances = await instancesOfNode(
-    store,
-    live.map(({ id }) => id),
-    String(request.params.node),
-  );
-  return live.flatMap((application) =>
-    (instances.get(application.id) ?? []).map((node) => {
-      const number = numberOf(application.id, node.id);
-      const dto = {
-        id: number,
-        node_template_id: node.name,
-        node_template_type: nodeTemplate?.node_type ?? '',
-        state: stateOfNode(node).toUpperCase(),
-        created_at: application.createdAt,
-        csar_id: csarId,
-        service_template_id: entry.name,
-        service_template_instance_id: numberOf(application.id),
-        ...links(below(url, 'nodetemplates', node.name, 'instances', number), ['state', 'properties']),
-      };
-      return { dto, application: application.name, id: node.id };
-    }),
-  );
+  const instances = await instancesEverywhere(context.platform, entry.name, String(request.params.node));
+  return instances.map(({ application, node }) => {
+    const number = numberOf(application.id, node.id);
+    const dto = {
+      id: number,
+      node_template_id: node.name,
+      node_template_type: nodeTemplate?.node_type ?? '',
+      state: stateOfNode(node).toUpperCase(),
+      created_at: application.createdAt,
+      csar_id: csarId,
+      service_template_id: entry.name,
+      service_template_instance_id: numberOf(application.id),
+      ...links(below(url, 'nodetemplates', node.name, 'instances', number), ['state', 'properties']),
+    };
+    return { dto, application: application.name, id: node.id };
+  });
 }
 
 export function instanceRoutes(context: Context): Router {
@@ -111,7 +99,7 @@ export function instanceRoutes(context: Context): Router {
   return Router()
     .get(`${TEMPLATE}/instances`, async (request, response) => {
       const template = await findTemplate(context, request);
-      const applications = await applicationsOfCsar(context.platform.store, template.entry.name);
+      const applications = await deploymentsOf(context.platform, template.entry.name);
       const all = await instanceDtos(context, template, applications);
       response.json({ service_template_instances: all, ...links(`${template.url}/instances`) });
     })

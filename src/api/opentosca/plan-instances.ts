@@ -1,44 +1,36 @@
 /** A plan instance is a run. */
-import type { Invocation, Run } from '../../platform/runs/run.js';
-import { type Application, applicationById } from '../../store/applications.js';
-import { applicationsOfCsar, firstRuns, invocationsByRun } from '../../store/listings.js';
-import { listRuns, loadRun } from '../../store/runs.js';
+import {
+  deploymentsOf,
+  latestRuns,
+  type Outcome,
+  outcomesOf,
+  type RunOfApplication,
+  withBuilds,
+} from '../../platform/reading/deployments.js';
+import { runById } from '../../platform/reading/runs.js';
+import type { Run } from '../../platform/runs/run.js';
 import { asText } from '../../tosca/value.js';
 import type { Context } from '../context.js';
 import { MAX_PAGE } from '../limits.js';
 import { below, found, instanceUrl, links, numberOf, USER } from './resources.js';
 import type { Plan, Scope } from './scopes.js';
 
-export interface PlanInstance {
-  application: Application;
-  run: Run;
-}
-
 export async function listPlanInstances(
-  { platform: { store } }: Context,
+  { platform }: Context,
   { template, instance }: Scope,
   plan: Plan,
-): Promise<PlanInstance[]> {
-  if (instance) {
-    const runs = await listRuns<Run>(store, instance.id, { from: instance.runs, limit: MAX_PAGE });
-    return runs.filter((run) => plan.started(run)).map((run) => ({ application: instance, run }));
-  }
-  const applications = await applicationsOfCsar(store, template.entry.name);
-  const builds = await firstRuns<Run>(
-    store,
-    applications.map(({ id }) => id),
-  );
-  return applications.map((application) => ({ application, run: builds.get(application.id)! }));
+): Promise<RunOfApplication[]> {
+  if (instance) return (await latestRuns(platform, instance, MAX_PAGE)).filter(({ run }) => plan.started(run));
+  return withBuilds(platform, await deploymentsOf(platform, template.entry.name));
 }
 
 export async function findPlanInstance(
-  { platform: { store } }: Context,
+  { platform }: Context,
   { template, instance }: Scope,
   plan: Plan,
   id: string,
-): Promise<PlanInstance> {
-  const run = found(await loadRun<Run>(store, id), 'plan instance');
-  const application = await applicationById(store, run.application);
+): Promise<RunOfApplication> {
+  const { application, run } = await runById(platform, id);
   const isInScope = instance ? application.id === instance.id : application.csar === template.entry.name;
   return found(isInScope && plan.started(run) ? { application, run } : undefined, 'plan instance');
 }
@@ -47,7 +39,7 @@ export function stateOf({ status }: Run): string {
   return status === 'done' ? 'FINISHED' : status === 'failed' || status === 'cancelled' ? 'FAILED' : 'RUNNING';
 }
 
-function logDto({ label, operation, status, startedAt, endedAt, failure }: Invocation): object {
+function logDto({ label, operation, status, startedAt, endedAt, failure }: Outcome): object {
   return {
     start_timestamp: startedAt,
     end_timestamp: endedAt,
@@ -61,11 +53,11 @@ export async function planInstanceDtos(
   { platform, readers }: Context,
   { template }: Scope,
   plan: Plan,
-  all: PlanInstance[],
+  all: RunOfApplication[],
 ): Promise<{ logs: object[] }[]> {
-  const calls = await invocationsByRun<Invocation>(
-    platform.store,
-    all.map(({ run }) => run.id),
+  const calls = await outcomesOf(
+    platform,
+    all.map(({ run }) => run),
   );
   const dtos = [];
   for (const { application, run } of all) {

@@ -2,8 +2,8 @@
 import { createHash } from 'node:crypto';
 import type { Request } from 'express';
 import { type CatalogueEntry, getCsar } from '../../platform/catalogue.js';
-import { type Application, applicationById } from '../../store/applications.js';
-import { applicationIds } from '../../store/listings.js';
+import { findDeployment } from '../../platform/reading/deployments.js';
+import type { Application } from '../../store/applications.js';
 import { refusal } from '../../tosca/diagnostics.js';
 import type { Context } from '../context.js';
 
@@ -66,10 +66,9 @@ export async function findTemplate({ platform }: Context, request: Request): Pro
   return templateOf(request, await getCsar(platform, csarName(request)));
 }
 
-export async function findInstance({ platform: { store } }: Context, request: Request): Promise<Application> {
-  const id = (await applicationIds(store)).find((one) => `${numberOf(one)}` === request.params.instance);
-  const application = id === undefined ? undefined : await applicationById(store, id);
-  return found(application?.csar === csarName(request) ? application : undefined, 'service template instance');
+export async function findInstance({ platform }: Context, request: Request): Promise<Application> {
+  const isMeant = (id: string): boolean => `${numberOf(id)}` === request.params.instance;
+  return found(await findDeployment(platform, csarName(request), isMeant), 'service template instance');
 }
 
 export function instanceUrl({ url }: Template, { id }: Application): string {

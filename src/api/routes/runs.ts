@@ -93,14 +93,14 @@ export const runRoutes = [
     path: '/runs/{run}',
     summary: 'Read a run, with the state of each element',
     role: 'viewer',
-    query: waiting,
+    query: waiting.extend({
+      elements: flag.optional().describe('With `false`, leaves out `elements` and `position`.'),
+    }),
     reply: runWithElements,
     async handle(call) {
       await waitFor(call, call.params.run, call.query.wait);
-      return {
-        ...(await getRun(call.platform, call.params.run)),
-        ...(await elementStates(call.platform, call.params.run)),
-      };
+      const view = await getRun(call.platform, call.params.run);
+      return call.query.elements === false ? view : { ...view, ...(await elementStates(call.platform, view.id)) };
     },
   }),
   route({

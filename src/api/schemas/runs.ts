@@ -49,8 +49,9 @@ export const runWithElements = z
           part: z.string().optional().describe("The topology task's plan that it belongs to."),
         }),
       )
+      .optional()
       .describe('An element that is not listed is inactive.'),
-    position: z.int().describe('The last event that `elements` reflects. Stream on with `after`.'),
+    position: z.int().optional().describe('The last event that `elements` reflects. Stream on with `after`.'),
   })
   .meta({ id: 'RunWithElements' });
 

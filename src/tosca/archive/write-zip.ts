@@ -16,7 +16,7 @@ export function zipOf(files: Zippable): Readable {
   const fail = (error: Error): void => void output.destroy(error);
   zip.on('error', fail);
   for (const { path, size } of files.list) {
-    zip.addReadStreamLazy(path, { size, compress: size <= MOST_COMPRESSED_BYTES }, (give) =>
+    zip.addReadStreamLazy(path, { size, compress: (size ?? 0) <= MOST_COMPRESSED_BYTES }, (give) =>
       give(null, files.stream(path).on('error', fail)),
     );
   }
