@@ -4,7 +4,8 @@ import { deploymentsOf } from '../../src/platform/reading/deployments.js';
 import { placedInvocations } from '../../src/platform/reading/logs.js';
 import { viewsOf } from '../../src/platform/reading/runs.js';
 import { instancesOfNode } from '../../src/store/listings.js';
-import { application, eventually, rig } from '../recovery/rig.js';
+import { application, rig } from '../recovery/rig.js';
+import { eventually } from '../support/eventually.js';
 
 test('listing takes as many queries for six applications as for two', async () => {
   const { platform, trace, deploy } = await rig();

@@ -2,13 +2,13 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
-import { zipOf } from '../../src/tosca/archive/write-zip.js';
+import { zipOf as zipFiles } from '../../src/tosca/archive/write-zip.js';
 import { readCsar } from '../../src/tosca/read-csar.js';
 import type { Cli } from './cli.js';
 
 export async function zipOf(folder: string): Promise<Buffer> {
   const { csar } = await readCsar(folder);
-  return buffer(zipOf(csar.files));
+  return buffer(zipFiles(csar.files));
 }
 
 /** The events of a server-sent stream, as `{id, event, data}`. */
