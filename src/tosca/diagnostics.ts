@@ -35,6 +35,11 @@ export class Diagnostics {
     this.add({ severity: 'warning', code, message, ...at });
   }
 
+  /** Valid TOSCA that cannot be deployed as it stands. */
+  blocker(code: string, message: string, at?: Position): void {
+    this.add({ severity: 'error', code, message, ...at, blocksDeployment: true });
+  }
+
   add(diagnostic: Diagnostic): void {
     const { file, line, element, message } = diagnostic;
     this.#items.set([file, line, element, message].join('\0'), diagnostic);
@@ -87,9 +92,13 @@ export function messageOf(error: unknown): string {
 export function suggestion(name: string, known: Iterable<string>): string {
   const names = [...new Set(known)];
   let nearest: string | undefined;
-  let least = Math.max(2, Math.floor(name.length / 3)) + 1;
+  // Dotted names share long prefixes, which say nothing of how near two of them are.
+  const telling = name.replace(/^\w+\.\w+\.(?=.)/, '');
+  let least = Math.max(2, Math.floor(telling.length / 3)) + 1;
   for (const candidate of names) {
-    const edits = distance(name.toLowerCase(), candidate.toLowerCase());
+    // "int" is nearer to "integer" than to "list", though a single slip is nearer still.
+    const isShortened = name.length >= 3 && candidate.startsWith(name);
+    const edits = Math.min(distance(name.toLowerCase(), candidate.toLowerCase()), isShortened ? 1.5 : Infinity);
     if (edits < least) [nearest, least] = [candidate, edits];
   }
   if (nearest !== undefined) return ` Did you mean "${nearest}"?`;

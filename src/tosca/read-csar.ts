@@ -1,7 +1,7 @@
 import { basename, join, resolve } from 'node:path';
 import type { Archive } from './archive/archive.js';
 import { ArchiveSource } from './archive/archive-source.js';
-import { findEntry } from './archive/find-entry.js';
+import { EXPORT_IT, findEntry, WINERY_TEMPLATE } from './archive/find-entry.js';
 import { Budget } from './archive/limits.js';
 import { openArchive } from './archive/open-archive.js';
 import { quotableLines } from './archive/quotable-lines.js';
@@ -50,6 +50,13 @@ export async function readCsar(
     source = new ArchiveSource(archive, name, budget);
     entry = archive.loose?.entry ?? (await findEntry(source));
     const topology = await readTopology(source, entry, diagnostics);
+    if (
+      WINERY_TEMPLATE.test(entry) &&
+      source.texts.size <= 1 &&
+      diagnostics.list.some(({ code }) => code === 'unknown-type')
+    ) {
+      diagnostics.error('winery-repository', EXPORT_IT);
+    }
     if (topology) {
       checkTopology(topology, diagnostics);
       const files = filesOf(archive, topology, diagnostics);

@@ -8,7 +8,13 @@ const HOLDS_TOSCA = /^["']?tosca_definitions_version["']?\s*:|<([\w.-]+:)?Defini
 const HOLDS_TOPOLOGY = /^["']?(topology|service)_template["']?\s*:|<([\w.-]+:)?ServiceTemplate[\s>]/m;
 const NAME_THE_ENTRY = 'with "Entry-Definitions: FILE" in TOSCA-Metadata/TOSCA.meta';
 
-/** The path of the definitions that a zip or folder is about: the manifest's choice, else the only candidate.
+/** Winery keeps each type in a folder of its own, and writes the imports only when it exports a CSAR. */
+export const WINERY_TEMPLATE = /(^|\/)ServiceTemplate\.tosca$/;
+export const EXPORT_IT =
+  'This is part of a Winery repository, whose files do not import their types. Export the service template from Winery as a CSAR.';
+
+/**
+ * The path of the definitions that a zip or folder is about: the manifest's choice, else the only candidate.
  * Also notes the manifest's other definitions in `source`.
  */
 export async function findEntry(source: DefinitionsSource): Promise<string> {
@@ -64,6 +70,7 @@ async function onlyCandidate(source: DefinitionsSource, definitions: string[]): 
   const atRoot = candidates.filter((path) => /^[^/]+\.ya?ml$/i.test(path));
   const [entry, ...others] = atRoot.length === 1 ? atRoot : candidates;
   if (entry === undefined) {
+    if (source.files.list.some(({ path }) => WINERY_TEMPLATE.test(path))) throw refusal('winery-repository', EXPORT_IT);
     throw refusal(
       'missing-entry',
       `No TOSCA definitions were found at the top of the CSAR or in Definitions/. Name the main file ${NAME_THE_ENTRY}.`,

@@ -62,12 +62,26 @@ export function readDeploymentArtifact(element: XmlElement, reading: Reading): A
   const places = placesOf('FileDeploymentInformation', 'fileReference', 'DeploymentLocation');
   const folders = placesOf('ArchiveDeploymentInformation', 'archiveReference', 'ContentDeploymentLocation');
   if (places.size + folders.size === 0) return [artifact];
+  for (const name of ['FileDeploymentInformation', 'ArchiveDeploymentInformation'])
+    refuseOwnership(named(name), reading);
   return [...new Set([...artifact.files, ...places.keys(), ...folders.keys()])].map((file, index) => {
     const [deployPath, folder] = [places.get(file), folders.get(file)];
     const name = index === 0 ? artifact.name : `${artifact.name}-${index + 1}`;
     const properties: Artifact['properties'] = folder ? { [UNPACK_TO]: literal(folder) } : {};
     return { ...artifact, name, files: [file], properties, ...(deployPath && { deployPath }) };
   });
+}
+
+/** Without its owner and permissions, a file might be readable by users that it is meant to be kept from. */
+function refuseOwnership(elements: XmlElement[], reading: Reading): void {
+  for (const element of elements) {
+    const name = ['permissions', 'userID', 'groupID'].find((one) => setting(element, one) !== undefined);
+    if (name === undefined) refuseOwnership(element.children, reading);
+    else {
+      const message = `"${name}" of a deployed file is not supported. Remove it, and let a script set it.`;
+      reading.diagnostics.blocker('unsupported', message, element.at);
+    }
+  }
 }
 
 /** Whether it is code that runs on a host, as opposed to a service that is called. */

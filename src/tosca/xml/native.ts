@@ -47,6 +47,6 @@ export function settleInstallation(node: NodeTemplate, diagnostics: Diagnostics)
     create.inputs = [];
   } else if (installable && (create.provisions || !isScript(first.artifact))) {
     const message = `"${installable.name}" is not installed, since "${node.name}" is not created on a host. Move it to a node hosted on that one.`;
-    diagnostics.warning('artifact-not-installed', message, installable.at);
+    diagnostics.blocker('artifact-not-installed', message, installable.at);
   }
 }

@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
 import { cached } from '../collections.js';
-import { type Expression, literal } from '../expression.js';
+import { literal } from '../expression.js';
 import { type CsarFiles, filesAt, isUrl } from '../files.js';
 import type { Artifact } from '../topology.js';
+import type { Checksum } from './checksums.js';
 import { pathsFor } from './documents.js';
 import { draft } from './drafts.js';
-import { readFields } from './fields.js';
-import { checkKeys, child, entriesOf, type Layers, membersOf, pick, textOf, unknown } from './shape.js';
+import { propertyValues } from './fields.js';
+import { checkKeys, child, entriesOf, type Layers, pick, textOf, unknown } from './shape.js';
 import { positionOf, warning, type YamlNode } from './tree.js';
 import type { Type } from './types.js';
 import type { ValueReader } from './values.js';
@@ -17,6 +18,8 @@ const TYPES_BY_EXTENSION = new Map([
 ]);
 
 export class ArtifactReader {
+  /** Those of the artifacts read so far, still to be verified. */
+  readonly checksums: Checksum[] = [];
   readonly #files: CsarFiles;
   readonly #repositories: Map<string, YamlNode>;
   readonly #paths = new Map<string, string | undefined>();
@@ -31,8 +34,6 @@ export class ArtifactReader {
   read(layers: Layers, values: ValueReader, name?: string): Artifact {
     const at = layers.at(-1) as YamlNode;
     for (const layer of layers) if (layer.kind !== 'scalar') checkKeys(layer, 'artifact');
-    const checksum = pick(layers, 'checksum');
-    if (checksum) warning(checksum, 'not-enforced', 'The checksum is not verified.');
     const file = pick(layers, 'file', 'file');
     const reference = textOf(file) ?? '';
     const { types } = values.reading;
@@ -47,7 +48,7 @@ export class ArtifactReader {
       deployPath: textOf(pick(layers, 'deploy_path')),
       at: positionOf(at),
     };
-    const properties = propertiesOf(artifact.name, type, layers, values);
+    const properties = propertyValues(draft(values.reading, artifact.name, type, layers, at), values);
     const repository = this.#repositoryUrl(pick(layers, 'repository'));
     if (!file || reference === '') artifact.files = [];
     else if (isUrl(reference)) artifact.files = [reference];
@@ -60,6 +61,8 @@ export class ArtifactReader {
       properties.unshift(['repository', literal(repository)]);
     } else artifact.files = [`${repository.replace(/\/$/, '')}/${reference.replace(/^\//, '')}`];
     artifact.properties = Object.fromEntries(properties);
+    const [value, algorithm] = [pick(layers, 'checksum'), pick(layers, 'checksum_algorithm')];
+    if (value) this.checksums.push({ path: artifact.files[0] ?? '', value, algorithm });
     return artifact;
   }
 
@@ -83,18 +86,4 @@ export class ArtifactReader {
 /** An image's "file" is usually its name in a registry. */
 export function isImage({ types }: Artifact): boolean {
   return types.some((type) => /\.Image\b|docker/i.test(type));
-}
-
-/** A plugin says which properties it takes, so a type that declares none accepts any. */
-function propertiesOf(name: string, type: Type, layers: Layers, values: ValueReader): [string, Expression][] {
-  const owner = draft(values.reading, name, type, layers, layers.at(-1) as YamlNode);
-  if (owner.properties.size === 0) {
-    return [...membersOf(layers, 'properties')].map(([key, nodes]) => [
-      key,
-      values.expression(nodes.at(-1) as YamlNode),
-    ]);
-  }
-  return Object.entries(readFields(owner, values).properties).flatMap(([key, { value }]) =>
-    value ? [[key, value]] : [],
-  );
 }

@@ -106,8 +106,10 @@ export class Definitions {
       value = given ?? value;
       isFixed ||= isDefinition && layer.file.grammar.strict && child(layer, 'value') !== undefined;
     }
-    const required = flagOf(pick(layers, 'required')) ?? true;
-    return { ...this.schema(name, layers), required, default: value, isFixed };
+    const schema = this.schema(name, layers);
+    // In 1.x, null is the same as no value, and the type "null" has no other.
+    const required = (flagOf(pick(layers, 'required')) ?? true) && schema.dataType?.primitive !== 'null';
+    return { ...schema, required, default: value, isFixed };
   }
 
   schema(name: string, layers: Layers): Definition {

@@ -10,6 +10,7 @@ import { blocker, error, parseYaml, type YamlNode } from './tree.js';
 
 const MAX_FILES = 2000;
 const SIMPLE_PROFILE = /^org\.oasis-open\.(tosca\.)?simple:2\.0$/;
+const CATALOGUE_ENTRY = /^[\w.-]+:\d[\w.-]*$/;
 
 export interface Document {
   root: YamlNode;
@@ -107,7 +108,11 @@ class Loader {
     }
     reference = reference.replace(/^file:(\/\/(?=\/))?/, '');
     if (isUrl(reference))
-      return error(file, 'unsupported', 'Imports are not fetched from a URL. Copy the file into the CSAR.');
+      return error(
+        file,
+        'unsupported',
+        'Imports are not fetched from a URL. Copy the file into the CSAR, and import it by its path.',
+      );
     return this.#follow(file, pathsFor(reference, file));
   }
 
@@ -116,8 +121,10 @@ class Loader {
       return error(at, 'too-large', `More than ${MAX_FILES} files are imported. Merge some of them.`);
     }
     for (const path of paths) if (await this.#load(path, at.file.grammar)) return this.#documents.get(path);
-    const message = `The import "${textOf(at)}" is not in the CSAR. Add ${paths[0]}, or correct the path.`;
-    return error(at, 'missing-import', message);
+    const remedy = CATALOGUE_ENTRY.test(textOf(at) ?? '')
+      ? "It names an archive in Alien4Cloud's catalogue. Copy that in, and import its definitions by their path."
+      : `Add ${paths[0]}, or correct the path.`;
+    return error(at, 'missing-import', `The import "${textOf(at)}" is not in the CSAR. ${remedy}`);
   }
 
   async #profile(at: YamlNode, from: Document): Promise<Document | 'built-in' | 'absent' | undefined> {

@@ -46,6 +46,17 @@ export function readFields(owner: Draft, values: ValueReader): HasFields {
   return { properties: Object.fromEntries(fields.properties), attributes: Object.fromEntries(fields.attributes) };
 }
 
+/** The properties that have a value. Whoever acts on them knows which it takes, so a type that declares none accepts any. */
+export function propertyValues(owner: Draft, values: ValueReader): [string, Expression][] {
+  if (owner.properties.size > 0) {
+    return Object.entries(readFields(owner, values).properties).flatMap(([key, { value }]) =>
+      value ? [[key, value]] : [],
+    );
+  }
+  const assigned = [...membersOf(owner.layers, 'properties')];
+  return assigned.map(([key, nodes]) => [key, values.expression(nodes.at(-1) as YamlNode)]);
+}
+
 /** The value that is assigned last, else the default. */
 function valueNode(definition: Definition, section: Section, assigned: YamlNode[] = []): YamlNode | undefined {
   const node = assigned.findLast((candidate) => candidate.file.grammar.strict || !isNull(candidate));

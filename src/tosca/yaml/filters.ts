@@ -1,5 +1,5 @@
 /** Node filters and the conditions of 1.x, as expressions. */
-import { constraintOperators } from '../constraints.js';
+import { constraintOperators, hasUnits } from '../constraints.js';
 import { evaluate, scopeOfInputs } from '../evaluate.js';
 import { type Expression, literal } from '../expression.js';
 import { needsOf } from '../references.js';
@@ -8,7 +8,7 @@ import type { Definition } from './definitions.js';
 import type { Draft, NodeDraft, Owner } from './drafts.js';
 import { inlined } from './field-references.js';
 import { checkKeys, child, itemsOf, namedItemsOf, unknown } from './shape.js';
-import { keyOf, positionOf, type YamlNode } from './tree.js';
+import { error, keyOf, positionOf, type YamlNode } from './tree.js';
 import { scaleOf, ValueReader } from './values.js';
 
 export function combined(name: 'and' | 'or', args: Expression[]): Expression {
@@ -40,10 +40,15 @@ export function meets(
       'and',
       demand.items.map((item) => meets(subject, definition, item, values)),
     );
-  if (demand.kind === 'scalar' || demand.file.grammar.callIn(demand))
-    return call('equal', subject, values.expression(demand));
-  const tests = [...demand.entries].map(([name, node]): Expression => {
+  const operandIn = (node: YamlNode): Expression => {
     const operand = values.expression(node);
+    const isBare = operand.kind === 'value' && [operand.value].flat().some((one) => typeof one === 'number');
+    if (!isBare || !hasUnits(scaleOf(definition))) return operand;
+    return literal(error(node, 'bad-value', `"${definition?.name}" has a unit. Give this number one too.`) ?? null);
+  };
+  if (demand.kind === 'scalar' || demand.file.grammar.callIn(demand)) return call('equal', subject, operandIn(demand));
+  const tests = [...demand.entries].map(([name, node]): Expression => {
+    const operand = operandIn(node);
     const onLength = LENGTH_TESTS.get(name);
     if (onLength) return { kind: 'call', name: onLength, args: [call('length', subject), operand] };
     if (name === 'pattern' && operand.kind === 'value')

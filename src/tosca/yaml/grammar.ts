@@ -71,6 +71,8 @@ export interface Grammar {
   callIn(node: YamlNode): Call | undefined;
   /** Takes the standard at its word: no coercion of values, no empty sections, no types without an import. */
   strict: boolean;
+  /** The YAML of the types that this version has built in beyond the normative ones. */
+  types?: string;
   /** What only TOSCA 2.0 has. Its code is loaded with the first such file. */
   v2?: {
     call(call: Call, reader: ValueReader): Expression | undefined;
@@ -126,6 +128,7 @@ function simpleProfile(minor: number): Grammar {
 }
 
 export const VERSION_2 = 'tosca_2_0';
+export const VERSION_NFV = 'tosca_simple_profile_for_nfv_1_0_0';
 
 export const defaultGrammar = simpleProfile(3);
 

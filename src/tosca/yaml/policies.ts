@@ -2,7 +2,7 @@
 import type { NodeTemplate, OrderingRule, Role, Template } from '../topology.js';
 import { asText, type Value } from '../value.js';
 import { type Draft, draft, type Reading, requiredType } from './drafts.js';
-import { readFields } from './fields.js';
+import { propertyValues, readFields } from './fields.js';
 import { LIFECYCLE_ROLES } from './interfaces.js';
 import { checkKeys, child, entriesOf, itemsOf, namedItemsOf, textOf, unknown, unsupported } from './shape.js';
 import { error, positionOf, warning, type YamlNode } from './tree.js';
@@ -87,9 +87,12 @@ export class PolicyReader {
     const type = this.#reading.types.resolve('policy', requiredType([body], name, body));
     if (!type) return;
     const policy = draft(this.#reading, name, type, [body], body);
-    const { properties } = readFields(policy, new ValueReader(this.#reading));
+    const values = new ValueReader(this.#reading);
+    // The normative policy types leave their properties to each orchestrator. Any other type has to declare them.
+    if (!type.name.startsWith('tosca.policies.') || body.file.grammar.strict) readFields(policy, values);
+    const properties = new Map(propertyValues(policy, values));
     const settings: Settings = (key) => {
-      const value = properties[key]?.value;
+      const value = properties.get(key);
       if (!value || value.kind === 'value') return value?.value ?? undefined;
       return unsupported(propertyNode(policy, key), `A function in "${key}"`, 'Write the value itself.');
     };
@@ -98,7 +101,7 @@ export class PolicyReader {
     if (type.names.includes('topoplan.policies.Order')) this.#order(policy, settings, targets);
     else if (type.names.includes('topoplan.policies.Retry')) retry(policy, settings, targets ?? all(), !targets);
     else if (type.names.includes('topoplan.policies.Split')) label(targets, name, body);
-    else if (type.names.includes('tosca.policies.Placement') && properties.location?.value) {
+    else if (type.names.includes('tosca.policies.Placement') && properties.has('location')) {
       const unplaced = (): Governed[] => all().filter(({ node }) => node.kind === 'machine' && !node.location);
       const location = settings('location');
       if (location !== undefined) place(targets ?? unplaced(), asText(location), propertyNode(policy, 'location'));

@@ -3,6 +3,7 @@ import { type Diagnostics, refusal } from '../diagnostics.js';
 import type { NodeTemplate, RelationshipTemplate, Topology } from '../topology.js';
 import { ArtifactReader } from './artifacts.js';
 import { checkTypes } from './check-types.js';
+import { verifyChecksums } from './checksums.js';
 import { Definitions } from './definitions.js';
 import { type Document, loadDocuments, topologyIn } from './documents.js';
 import { draftNodes, draftStatics, type NodeDraft, type Reading } from './drafts.js';
@@ -29,7 +30,7 @@ export async function readYamlTopology(
   const [document, ...imported] = (await loadDocuments(source, entry, diagnostics)) ?? [];
   if (!document) return undefined;
   try {
-    return readTopology(source, document, imported);
+    return await readTopology(source, document, imported);
   } catch (cause) {
     diagnostics.addRefusal(cause);
     return undefined;
@@ -42,7 +43,7 @@ interface Part {
   reading: Reading;
 }
 
-function readTopology(source: DefinitionsSource, entry: Document, imported: Document[]): Topology {
+async function readTopology(source: DefinitionsSource, entry: Document, imported: Document[]): Promise<Topology> {
   const body = topologyIn(entry);
   const reading = startReading(entry, imported, body);
   checkTypes(reading);
@@ -81,6 +82,7 @@ function readTopology(source: DefinitionsSource, entry: Document, imported: Docu
     ...(parts.length > 1 && { declared }),
   };
   templates.finish();
+  await verifyChecksums(artifacts.checksums, source.files);
   return topology;
 }
 

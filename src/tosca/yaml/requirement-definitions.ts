@@ -52,7 +52,11 @@ export function requirementsOf({ types }: Reading, nodeType: Type): Map<string, 
 export function rangeOf(node: YamlNode | undefined): { min: number; max: number } {
   const bounds = node?.kind === 'list' ? node.items.map((item) => textOf(item) ?? '') : [];
   const [min = Number.NaN, max = Number.NaN] = bounds.map((text) =>
-    text === 'UNBOUNDED' ? UNDECLARED.max : /^\d+$/.test(text) ? Number(text) : Number.NaN,
+    (node?.file.grammar.strict ? text : text.toUpperCase()) === 'UNBOUNDED'
+      ? UNDECLARED.max
+      : /^\d+$/.test(text)
+        ? Number(text)
+        : Number.NaN,
   );
   if (bounds.length === 2 && min <= max) return { min, max };
   if (node) error(node, 'bad-value', 'This takes two whole numbers, [lowest, highest], such as [0, UNBOUNDED].');

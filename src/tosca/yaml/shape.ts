@@ -16,6 +16,12 @@ export function isNull(node: YamlNode): boolean {
   return node.kind === 'scalar' && node.plain && NULLS.has(node.text);
 }
 
+/** Real 1.x files write `[]` or `{}` for "nothing here", whichever the grammar has in that place. */
+function isBlank(node: YamlNode): boolean {
+  if (node.kind === 'scalar') return isNull(node);
+  return !node.file.grammar.strict && (node.kind === 'list' ? node.items.length : node.entries.size) === 0;
+}
+
 /** The value of a key, unless it is null or `node` is no map. */
 export function child(node: YamlNode | undefined, key: string): YamlNode | undefined {
   const value = node?.kind === 'map' ? node.entries.get(key) : undefined;
@@ -35,13 +41,13 @@ export function pick(layers: Layers, key: string, shortKey?: string): YamlNode |
 
 export function entriesOf(node: YamlNode | undefined): ReadonlyMap<string, YamlNode> {
   if (node?.kind === 'map') return node.entries;
-  if (node && !isNull(node)) error(node, 'wrong-shape', 'A map is expected here. Write "name: value" lines.');
+  if (node && !isBlank(node)) error(node, 'wrong-shape', 'A map is expected here. Write "name: value" lines.');
   return NO_ENTRIES;
 }
 
 export function itemsOf(node: YamlNode | undefined): readonly YamlNode[] {
   if (node?.kind === 'list') return node.items;
-  if (node && !isNull(node)) error(node, 'wrong-shape', 'A list is expected here. Write [a, b] or "- item" lines.');
+  if (node && !isBlank(node)) error(node, 'wrong-shape', 'A list is expected here. Write [a, b] or "- item" lines.');
   return [];
 }
 
@@ -73,11 +79,16 @@ export function membersOf(layers: Layers, section: string): Map<string, YamlNode
   const members = new Map<string, YamlNode[]>();
   for (const layer of layers) {
     const node = child(layer, section);
-    for (const [name, member] of section === 'requirements' ? namedItemsOf(node) : entriesOf(node)) {
+    for (const [name, member] of isListed(section, node) ? namedItemsOf(node) : entriesOf(node))
       append(members, name, member);
-    }
   }
   return members;
+}
+
+function isListed(section: string, node: YamlNode | undefined): boolean {
+  if (section !== 'artifacts' || node?.kind !== 'list') return section === 'requirements';
+  looseness(node, 'loose-syntax', 'TOSCA wants a map here. Remove the "- " before each name.');
+  return true;
 }
 
 /** A misspelt key would silently drop what it holds, so only those that merely describe are let through. */

@@ -69,9 +69,8 @@ export function warning(node: YamlNode, code: string, message: string): undefine
   node.file.diagnostics.warning(code, message, positionOf(node));
 }
 
-/** Valid TOSCA that cannot be deployed as it stands. */
 export function blocker(node: YamlNode, code: string, message: string): undefined {
-  node.file.diagnostics.add({ severity: 'error', code, message, ...positionOf(node), blocksDeployment: true });
+  node.file.diagnostics.blocker(code, message, positionOf(node));
 }
 
 /** A breach of the standard that changes nothing: TOSCA 2.0 refuses it, and real 1.x files are full of them. */
@@ -116,6 +115,25 @@ function pastingFault(text: string, file: YamlFile): Diagnostic | undefined {
   ] as const;
   const [sign, message] = faults.find(([pattern]) => pattern.test(text)) ?? [];
   return sign && message && { severity: 'error', code: 'yaml-syntax', message, ...positionAt(file, text.search(sign)) };
+}
+
+/** The file's grammar is not known yet. `{{ name }}` has a map as its key too, but one without a value. */
+function looksLikeCall(node: YamlNode): boolean {
+  const [argument, other] = node.kind === 'map' ? node.entries.values() : [];
+  return argument !== undefined && !other && (argument.kind !== 'scalar' || argument.text !== '');
+}
+
+function isSame(a: YamlNode | undefined, b: YamlNode | undefined): boolean {
+  if (a?.kind === 'scalar') return b?.kind === 'scalar' && a.text === b.text && a.plain === b.plain;
+  if (a?.kind === 'list') {
+    return (
+      b?.kind === 'list' &&
+      a.items.length === b.items.length &&
+      a.items.every((item, index) => isSame(item, b.items[index]))
+    );
+  }
+  if (!a || b?.kind !== 'map' || a.entries.size !== b.entries.size) return false;
+  return [...a.entries].every(([key, value]) => isSame(value, b.entries.get(key)));
 }
 
 interface Anchor {
@@ -225,12 +243,15 @@ class TreeBuilder {
       value.keyOffset = key.offset;
       if (key.kind === 'list' && key.items.every((item) => item.kind === 'scalar')) {
         entries.set(JSON.stringify(key.items.map(({ text }) => text)), value);
+      } else if (looksLikeCall(key)) {
+        blocker(key, 'unsupported', 'A function as a key is not supported. Write the key itself.');
       } else if (key.kind !== 'scalar') {
         error(key, 'yaml-syntax', 'A key has to be text. Put quotes around a value that starts with "{{".');
       } else if (key.plain && key.text === '<<') {
         merged = merged.concat(value.kind === 'list' ? value.items : value);
       } else if (entries.has(key.text)) {
-        (isRemark ? warning : error)(
+        const isHarmless = isRemark || isSame(entries.get(key.text), value);
+        (isHarmless ? warning : error)(
           key,
           'duplicate-key',
           `"${key.text}" appears twice in this map. Remove or rename one.`,

@@ -53,10 +53,12 @@ export class TypeSystem {
     this.#entry = entry;
     for (const document of documents) this.#documents.set(document.root.file, document);
     const { diagnostics } = entry.root.file;
-    const builtIn = parseYaml(BUILT_IN_TYPES, { path: '(built-in types)', diagnostics, grammar: defaultGrammar });
-    for (const kind of TYPE_KINDS) {
-      for (const [name, body] of declaredIn(builtIn, kind)) {
-        for (const alias of [name, ...aliasesOf(name)]) this.#builtIn.set(`${kind} ${alias}`, { name, body });
+    for (const text of new Set([BUILT_IN_TYPES, ...documents.flatMap(({ root }) => root.file.grammar.types ?? [])])) {
+      const builtIn = parseYaml(text, { path: '(built-in types)', diagnostics, grammar: defaultGrammar });
+      for (const kind of TYPE_KINDS) {
+        for (const [name, body] of declaredIn(builtIn, kind)) {
+          for (const alias of [name, ...aliasesOf(name)]) this.#builtIn.set(`${kind} ${alias}`, { name, body });
+        }
       }
     }
   }

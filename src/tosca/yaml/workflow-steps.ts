@@ -1,5 +1,6 @@
 /** The steps of an imperative workflow. */
 import { append } from '../collections.js';
+import { suggestion } from '../diagnostics.js';
 import { BRINGING_UP } from '../roles.js';
 import type { NodeTemplate, Operation, RelationshipTemplate, Role, Template } from '../topology.js';
 import type { Activity, Track, Workflow, WorkflowStep } from '../workflow.js';
@@ -139,7 +140,13 @@ export class StepReader {
   /** A node's state follows from the operations that ran on it, so there is nothing to do. */
   #checkState(node: YamlNode, isHandler: boolean): void {
     const state = textOf(node) ?? '';
-    if (!STATES.includes(state)) unknown(node, 'state', state, STATES);
+    if (!STATES.includes(state)) {
+      looseness(
+        node,
+        'unknown-state',
+        `There is no state "${state}".${suggestion(state, STATES) || ' Remove the activity.'}`,
+      );
+    }
     if (state === 'error' && !isHandler)
       this.#obstruct(node, 'Only a failed operation sets the state "error". Let one fail.');
   }

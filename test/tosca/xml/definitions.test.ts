@@ -135,6 +135,23 @@ describe('artifacts', () => {
       [['www/a.php'], '/srv/a.php'],
     ]);
   });
+
+  test.each([
+    [
+      'unsupported',
+      'base:WebServer',
+      '<FileDeploymentInformation><DeploymentLocation path="/srv/key"><segment name="key" permissions="600"/></DeploymentLocation></FileDeploymentInformation>',
+    ],
+    ['artifact-not-installed', 'my:Service', '<PackageInformation packageName="php"/>'],
+  ])('a file that would not be deployed as declared blocks the deploy: %s', async (code, type, information) => {
+    const artifact = `<DeploymentArtifacts><DeploymentArtifact name="site" artifactRef="my:Site">${information}</DeploymentArtifact></DeploymentArtifacts>`;
+    const { diagnostics } = await readXml(
+      implementedType('Service', { [LIFECYCLE]: { install: [] } }, { file: 'service.war' }) +
+        template('Site', '<ArtifactReference reference="key"/>') +
+        service(node('App', type, {}, artifact)),
+    );
+    expect(diagnostics).toMatchObject([{ code, blocksDeployment: true }]);
+  });
 });
 
 test('boundary mappings are outputs, and plans are found from the definitions file', async () => {

@@ -3,7 +3,7 @@ import type { Expression } from '../../expression.js';
 import { artifactCall, inputCall, pureCall } from '../calls.js';
 import type { Call } from '../grammar.js';
 import { unknown, unsupported } from '../shape.js';
-import { error, positionOf, type YamlNode } from '../tree.js';
+import { error, looseness, positionOf, type YamlNode } from '../tree.js';
 import type { ValueReader } from '../values.js';
 import { fieldAt } from './paths.js';
 
@@ -34,10 +34,17 @@ const ARITIES = new Map([
 export function readCall(call: Call, reader: ValueReader): Expression | undefined {
   const { name, argument } = call;
   const arity = ARITIES.get(name);
+  const isDeclared = (): boolean => reader.reading.types.declaresFunction(name.slice(1), argument.file);
+  // The drafts had it, and profiles that were written for them declare it.
+  if (name === '$in_range' && !isDeclared()) {
+    looseness(
+      argument,
+      'unknown-function',
+      'TOSCA 2.0 has no "$in_range". Join $greater_or_equal and $less_or_equal with $and.',
+    );
+  }
   if (!arity) {
-    if (!reader.reading.types.declaresFunction(name.slice(1), argument.file)) {
-      return unknown(argument, 'function', name, ARITIES.keys());
-    }
+    if (!isDeclared()) return unknown(argument, 'function', name, ARITIES.keys());
     return unsupported(argument, `Calling the CSAR's own function "${name}"`, 'Give the value as an input.');
   }
   const args = argument.kind === 'list' ? argument.items : [argument];

@@ -34,8 +34,10 @@ export function checkScalarType(type: Type, body: YamlNode, reading: Reading): v
   if (count === 0) return refuse(`"${type.name}" needs "units", such as { B: 1, kB: 1000 }.`);
   if (count > 1 && pick(type.layers, 'prefixes')) return refuse('With "prefixes", give a single unit.');
   const base = Object.keys(units).filter((unit) => units[unit] === 1);
-  if (base.length === 0)
-    return refuse(`"${type.name}" needs a unit, and a prefix if it has any, whose multiplier is 1.`);
+  if (base.length === 0) {
+    const remedy = pick(type.layers, 'prefixes') ? `Add '"": 1' to its prefixes, for the bare unit.` : 'Add one.';
+    return refuse(`"${type.name}" has no unit whose multiplier is 1. ${remedy}`);
+  }
   const canonical = pick(type.layers, 'canonical_unit');
   if (canonical && !base.includes(textOf(canonical) ?? '')) {
     refuse(`The canonical unit has the multiplier 1. Choose from: ${base.join(', ')}.`, canonical);
