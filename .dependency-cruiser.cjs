@@ -27,6 +27,11 @@ module.exports = {
       to: { path: '^service-tasks/' },
     },
     {
+      name: 'cli-and-console-reach-the-store-through-platform',
+      from: { path: folders(['cli', 'console']) },
+      to: { path: folders(['store']) },
+    },
+    {
       name: 'only-engine-imports-bpmn-engine',
       from: { pathNot: '^src/engine/' },
       to: { path: 'node_modules/(bpmn-engine|bpmn-elements)/' },

@@ -1,6 +1,7 @@
-import { compare, hasUnits, lengthOf, amountOf, scalarParts } from './constraints.js';
+import { lengthOf } from './constraints.js';
 import type { Scale } from './expression.js';
 import { matches } from './pattern.js';
+import { amountOf, compare, hasUnits, scalarParts } from './scales.js';
 import { asText, isMap, type Value } from './value.js';
 
 /** `fail` refuses the call, and adds its name and position to the problem. */

@@ -1,8 +1,8 @@
 /** What counts and pairings come to for given inputs. */
-import { amountOf } from './constraints.js';
 import { type Position, refusal } from './diagnostics.js';
 import { evaluate } from './evaluate.js';
 import type { Expression } from './expression.js';
+import { amountOf } from './scales.js';
 import type { NodeTemplate, NodeView, Pairing, RelationshipTemplate, Scope, Topology } from './topology.js';
 import { own, type Value, type Values } from './value.js';
 

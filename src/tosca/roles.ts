@@ -1,4 +1,7 @@
-import type { Operation, RelationshipRole, Role, Template } from './topology.js';
+import type { NodeRole, Operation, RelationshipRole, Role, Template } from './topology.js';
+
+/** These are recognised in any interface. */
+export const MANAGEMENT_ROLES: readonly NodeRole[] = ['check', 'test', 'backup', 'restore', 'freeze', 'defrost'];
 
 export const RELATIONSHIP_ROLES: readonly RelationshipRole[] = [
   'pre_configure_source',

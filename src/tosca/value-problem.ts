@@ -1,5 +1,6 @@
-import { hasUnits, amountOf, unmetDemand } from './constraints.js';
+import { unmetDemand } from './constraints.js';
 import type { Expression } from './expression.js';
+import { amountOf, hasUnits } from './scales.js';
 import type { Schema, ValueType } from './topology.js';
 import { asText, isMap, own, type Value } from './value.js';
 

@@ -1,6 +1,6 @@
-import { hasUnits } from '../../tosca/constraints.js';
 import { refusal } from '../../tosca/diagnostics.js';
 import type { Expression } from '../../tosca/expression.js';
+import { hasUnits } from '../../tosca/scales.js';
 import { attributeFeel, feelLiteral } from '../write/data.js';
 
 type Form = (args: string[]) => string;

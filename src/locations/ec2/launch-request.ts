@@ -5,7 +5,7 @@ import {
   type RunInstancesRequest,
 } from '@aws-sdk/client-ec2';
 import { OperationError } from '../../hosts/operation-error.js';
-import { magnitude } from '../../tosca/constraints.js';
+import { amountOf } from '../../tosca/scales.js';
 import { own, type Values } from '../../tosca/value.js';
 import { clientFor } from './client.js';
 import type { Ec2Settings } from './driver.js';
@@ -24,7 +24,8 @@ function defaultTypes({ Architecture }: Image): string[] {
 
 /** What to launch for a node with these properties. */
 export async function launchRequest(settings: Ec2Settings, properties: Values): Promise<RunInstancesRequest> {
-  const bytes = (name: string): number => magnitude(own(properties, `host.${name}`) ?? '0 B', 'scalar-unit.size');
+  const bytes = (name: string): number =>
+    amountOf(own(properties, `host.${name}`) ?? '0 B', { primitive: 'scalar-unit.size' });
   const image = await imageOf(settings);
   const cpus = Number(own(properties, 'host.num_cpus') ?? 1);
   const root = image.BlockDeviceMappings?.find(({ DeviceName }) => DeviceName === image.RootDeviceName);

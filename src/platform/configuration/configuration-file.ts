@@ -2,8 +2,9 @@ import { dirname } from 'node:path';
 import type { CallbackSettings, TomcatSettings } from '../../../service-tasks/plugins/services/index.js';
 import { Diagnostics, refusal, suggestion } from '../../tosca/diagnostics.js';
 import { defaultGrammar } from '../../tosca/yaml/grammar.js';
+import { parseYaml } from '../../tosca/yaml/parse-yaml.js';
 import { child, entriesOf, itemsOf, textOf } from '../../tosca/yaml/shape.js';
-import { error, keyOf, parseYaml, type YamlNode } from '../../tosca/yaml/tree.js';
+import { error, keyOf, type YamlNode } from '../../tosca/yaml/tree.js';
 import type { Configuration } from './configuration.js';
 import { loadExtension } from './extensions.js';
 

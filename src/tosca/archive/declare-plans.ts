@@ -7,8 +7,9 @@ import { Diagnostics } from '../diagnostics.js';
 import type { ShippedPlan } from '../topology.js';
 import { TOSCA } from '../xml/names.js';
 import { defaultGrammar } from '../yaml/grammar.js';
+import { parseYaml } from '../yaml/parse-yaml.js';
 import { child } from '../yaml/shape.js';
-import { parseYaml, positionOf, type YamlNode } from '../yaml/tree.js';
+import { positionOf, type YamlNode } from '../yaml/tree.js';
 
 export type DeclaredPlan = Pick<ShippedPlan, 'name' | 'kind' | 'file'>;
 

@@ -18,7 +18,7 @@ function native(name: string): Implementation {
   return { artifact, dependencies: [], runsOn: 'self', convention: 'tosca' };
 }
 
-/** OpenTOSCA reaches a machine through a service. We are logged in already, so only the CSAR's own scripts count. */
+/** OpenTOSCA reaches a machine through a service. topoplan is logged in already, so only the CSAR's own scripts count. */
 export function withNativeImplementation(operation: Operation): Operation {
   const needed = operation.interface.endsWith('OperatingSystemInterface') && OPERATING_SYSTEM.get(operation.name);
   if (!needed) return operation;

@@ -1,4 +1,4 @@
-import { RELATIONSHIP_ROLES } from '../roles.js';
+import { MANAGEMENT_ROLES, RELATIONSHIP_ROLES } from '../roles.js';
 import type { NodeRole, RelationshipRole, Role } from '../topology.js';
 
 export type End = 'source' | 'target';
@@ -14,16 +14,13 @@ const LIFECYCLE = new Map<string, NodeRole>([
   ['modify', 'modify'],
 ]);
 
-/** These are recognised in any interface. */
-const MANAGEMENT: NodeRole[] = ['check', 'test', 'backup', 'restore', 'freeze', 'defrost'];
-
-export const ROLE_NAMES = [...LIFECYCLE.keys(), ...MANAGEMENT, 'connectTo', ...RELATIONSHIP_ROLES];
+export const ROLE_NAMES = [...LIFECYCLE.keys(), ...MANAGEMENT_ROLES, 'connectTo', ...RELATIONSHIP_ROLES];
 
 export function nodeRole(interfaceName: string, operation: string): NodeRole | undefined {
   const name = operation.toLowerCase();
   const inLifecycle = /lifecycle|(^|\W)standard$/i.test(interfaceName) ? LIFECYCLE.get(name) : undefined;
   const isTest = /\/interfaces\/tests?$/.test(interfaceName);
-  return inLifecycle ?? MANAGEMENT.find((role) => role === name) ?? (isTest ? 'test' : undefined);
+  return inLifecycle ?? MANAGEMENT_ROLES.find((role) => role === name) ?? (isTest ? 'test' : undefined);
 }
 
 /** `end` is the side whose interfaces declare the operation. */

@@ -3,8 +3,9 @@ import { plainScalar } from '../convert.js';
 import type { Diagnostics } from '../diagnostics.js';
 import type { Value } from '../value.js';
 import { defaultGrammar } from './grammar.js';
+import { parseYaml } from './parse-yaml.js';
 import { isNull } from './shape.js';
-import { parseYaml, type YamlNode } from './tree.js';
+import type { YamlNode } from './tree.js';
 
 const MAX_MIB = 16;
 

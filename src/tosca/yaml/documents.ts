@@ -5,8 +5,9 @@ import type { Diagnostics } from '../diagnostics.js';
 import { isUrl } from '../files.js';
 import { openFile } from './file-head.js';
 import { defaultGrammar, type Grammar } from './grammar.js';
+import { parseYaml } from './parse-yaml.js';
 import { checkKeys, child, itemsOf, pick, textOf } from './shape.js';
-import { blocker, error, parseYaml, type YamlNode } from './tree.js';
+import { blocker, error, type YamlNode } from './tree.js';
 
 const MAX_FILES = 2000;
 const SIMPLE_PROFILE = /^org\.oasis-open\.(tosca\.)?simple:2\.0$/;

@@ -1,7 +1,7 @@
 /** Properties, attributes and parameters, as the topology holds them. */
-import { hasUnits } from '../constraints.js';
 import { type Expression, literal } from '../expression.js';
 import { needsOf } from '../references.js';
+import { hasUnits } from '../scales.js';
 import type { Field, HasFields, Output, Parameter, Schema } from '../topology.js';
 import { type Definition, type Definitions, refuseFixed, type Section } from './definitions.js';
 import type { Draft } from './drafts.js';

@@ -1,8 +1,9 @@
 /** Node filters and the conditions of 1.x, as expressions. */
-import { constraintOperators, hasUnits } from '../constraints.js';
+import { constraintOperators } from '../constraints.js';
 import { evaluate, scopeOfInputs } from '../evaluate.js';
 import { type Expression, literal } from '../expression.js';
 import { needsOf } from '../references.js';
+import { hasUnits } from '../scales.js';
 import { asText } from '../value.js';
 import type { Definition } from './definitions.js';
 import type { Draft, NodeDraft, Owner } from './drafts.js';

@@ -1,5 +1,6 @@
 /** Gathers, for each operation of a template, everything that its interface type, types and template say. */
 import { append, cached } from '../collections.js';
+import { MANAGEMENT_ROLES, RELATIONSHIP_ROLES } from '../roles.js';
 import type { NodeRole, RelationshipRole, Role } from '../topology.js';
 import type { Owner } from './drafts.js';
 import { checkKeys, child, entriesOf, type Layers, membersOf, pick, unknown } from './shape.js';
@@ -7,7 +8,6 @@ import { error, keyOf, warning, type YamlNode } from './tree.js';
 import type { Type, TypeSystem } from './types.js';
 
 const LIFECYCLE: NodeRole[] = ['create', 'configure', 'start', 'stop', 'delete', 'modify'];
-const MANAGEMENT: NodeRole[] = ['check', 'test', 'backup', 'restore', 'freeze', 'defrost'];
 
 /** The end whose machine runs each operation. */
 export const RELATIONSHIP_SIDES: Record<RelationshipRole, 'source' | 'target'> = {
@@ -33,7 +33,7 @@ const STANDARD = {
     name: 'Configure',
     type: 'tosca.interfaces.relationship.Configure',
     like: /standard|lifecycle|configure/i,
-    roles: Object.keys(RELATIONSHIP_SIDES) as Role[],
+    roles: RELATIONSHIP_ROLES as Role[],
   },
 };
 
@@ -133,7 +133,7 @@ function operationsOf(
     const layers = [...typeLayers, ...templateLayers];
     for (const layer of layers) if (layer.kind !== 'scalar') checkKeys(layer, 'operation');
     const lifecycle = standard.roles.find((role) => role === operation.replaceAll('-', '_'));
-    const management = kind === 'node' ? MANAGEMENT.find((role) => role === operation) : undefined;
+    const management = kind === 'node' ? MANAGEMENT_ROLES.find((role) => role === operation) : undefined;
     // A misspelt name would leave a step out of the lifecycle without a word.
     const known = isStandard && !layers[0]?.file.grammar.strict ? inType : inTypes;
     if (type && !management && !lifecycle && !known.has(operation)) {

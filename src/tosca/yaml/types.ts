@@ -3,8 +3,9 @@ import { cached } from '../collections.js';
 import { aliasesOf, BUILT_IN_TYPES } from './built-in-types.js';
 import type { Document } from './documents.js';
 import { defaultGrammar, TYPE_KINDS, type TypeKind } from './grammar.js';
+import { parseYaml } from './parse-yaml.js';
 import { checkKeys, child, entriesOf, membersOf, textOf, unknown } from './shape.js';
-import { error, keyOf, parseYaml, warning, type YamlFile, type YamlNode } from './tree.js';
+import { error, keyOf, warning, type YamlFile, type YamlNode } from './tree.js';
 
 const MAX_ANCESTORS = 100;
 const PRIMITIVES = `string integer float boolean timestamp null version range list map any bytes nil scalar

@@ -1,10 +1,10 @@
 /** Turns assigned YAML into expressions, by the declared type. */
-import { hasUnits, scalarParts } from '../constraints.js';
 import { plainScalar } from '../convert.js';
 import { refusal } from '../diagnostics.js';
 import { checkingIn, scopeOfInputs } from '../evaluate.js';
 import { type Expression, literal, type Scale } from '../expression.js';
 import { needsOf } from '../references.js';
+import { hasUnits, scalarParts } from '../scales.js';
 import type { Value } from '../value.js';
 import { conformed, scalarOfBase, valueProblem } from '../value-problem.js';
 import { callExpression } from './calls.js';
