@@ -9,6 +9,7 @@ import { runAttempt } from './attempt.js';
 import type { Course, Subject } from './course.js';
 import { actorOf, hostKeyOf, machineOf } from './placing.js';
 import { attemptKey, type InvocationRecord, latestAttempts, type RunContext } from './run-context.js';
+import { LONGEST_TIMER } from './timer-limit.js';
 import { Turns } from './turns.js';
 
 /** What follows a failure. `go-on` leaves a host alone while something on it could not be removed. */
@@ -209,7 +210,7 @@ function retryDelay(
 ): number | undefined {
   if (!retry || status !== 'failed' || attempt > retry.retries) return undefined;
   const due = Date.parse(endedAt) + 1000 * retry.delaySeconds * retry.backoff ** (attempt - 1);
-  return Math.min(Math.max(0, due - Date.now()), 2 ** 31 - 1);
+  return Math.min(Math.max(0, due - Date.now()), LONGEST_TIMER);
 }
 
 export function failureOf({ number, failure, status, element, label, operation, host }: InvocationRecord): Failure {

@@ -11,10 +11,9 @@ export class Turns {
   take<T>(key: string, work: () => Promise<T>): Promise<T> {
     // A place is asked for only once the key is free, so those who queue for one key keep nobody else waiting.
     const result = (this.#last.get(key) ?? Promise.resolve()).then(() => this.#limit(work));
-    this.#last.set(
-      key,
-      result.catch(() => undefined),
-    );
+    const forget = (): void => void (this.#last.get(key) === ended && this.#last.delete(key));
+    const ended: Promise<void> = result.then(forget, forget);
+    this.#last.set(key, ended);
     return result;
   }
 }

@@ -3,7 +3,14 @@ import { OperationError } from '../../src/hosts/operation-error.js';
 import type { CsarFiles } from '../../src/tosca/files.js';
 import type { Artifact, Implementation } from '../../src/tosca/topology.js';
 import type { Plugin } from '../plugin.js';
-import { fileObstacle, filesFor, filesOf, hasShellExtension, pathOnHost, readScript } from './scripts/script-files.js';
+import {
+  fileObstacle,
+  filesFor,
+  artifactFiles,
+  hasShellExtension,
+  pathOnHost,
+  readScript,
+} from './scripts/script-files.js';
 import { runScriptJob } from './scripts/script-job.js';
 import { shellCommand } from './scripts/shell-command.js';
 
@@ -52,7 +59,7 @@ function obstacle(implementation: Implementation, files: CsarFiles): string | un
 function scriptsOf({ artifact, convention }: Implementation, files: CsarFiles): string[] {
   const [primary = ''] = artifact.files;
   if (convention !== 'opentosca') return files.get(primary) ? [primary] : [];
-  const paths = filesOf(artifact, files).map(({ path }) => path);
+  const paths = artifactFiles(artifact, files).map(({ path }) => path);
   const scripts = paths.filter(
     (path) => hasShellExtension(path) || (artifact.files.includes(path) && !posix.extname(path)),
   );

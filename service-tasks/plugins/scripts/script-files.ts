@@ -59,7 +59,7 @@ export function fileObstacle({ artifact, dependencies }: Implementation, files: 
   return problems.length > 0 ? problems.join(' ') : undefined;
 }
 
-export function filesOf(artifact: Pick<Artifact, 'files'>, files: CsarFiles): CsarFile[] {
+export function artifactFiles(artifact: Pick<Artifact, 'files'>, files: CsarFiles): CsarFile[] {
   return artifact.files.flatMap((reference) => filesAt(files, reference));
 }
 
@@ -85,7 +85,7 @@ export async function filesFor(invocation: Invocation, scriptPaths: string[]): P
   const { implementation, deploymentArtifacts, attachments, csar } = invocation;
   const placed = [...attachments, ...inLayout(invocation, deploymentArtifacts), ...atDeployPaths(invocation)];
   for (const artifact of [implementation.artifact, ...implementation.dependencies]) {
-    for (const file of filesOf(artifact, csar.files)) {
+    for (const file of artifactFiles(artifact, csar.files)) {
       const isScript = hasShellExtension(file.path) || scriptPaths.includes(file.path);
       const place = pathOnHost(invocation, file.path);
       placed.push(isScript ? await scriptFile(csar.files, file, place) : hostFile(csar.files, file, place));
@@ -103,7 +103,7 @@ export function renewedOnCreate({ operation }: Invocation, files: HostFile[]): H
 export function inLayout(invocation: Invocation, artifacts: Pick<Artifact, 'files'>[]): HostFile[] {
   const { files } = invocation.csar;
   return artifacts
-    .flatMap((artifact) => filesOf(artifact, files))
+    .flatMap((artifact) => artifactFiles(artifact, files))
     .map((file) => hostFile(files, file, pathOnHost(invocation, file.path)));
 }
 

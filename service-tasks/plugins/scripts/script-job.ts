@@ -4,7 +4,7 @@ import { OperationError } from '../../../src/hosts/operation-error.js';
 import { isVariableName, quote } from '../../../src/hosts/shell-text.js';
 import { asText, type Values } from '../../../src/tosca/value.js';
 import type { Invocation, InvocationResult } from '../../plugin.js';
-import { filesOf, openToscaFolder, openToscaReference } from './script-files.js';
+import { artifactFiles, openToscaFolder, openToscaReference } from './script-files.js';
 import { assignments, parseOutputs } from './script-outputs.js';
 
 export interface ScriptJob {
@@ -72,7 +72,7 @@ function variablesFor(invocation: Invocation): Record<string, string> {
 export function conventionVariables(invocation: Invocation): [string, string][] {
   if (invocation.implementation.convention !== 'opentosca') return [];
   const entries = invocation.deploymentArtifacts.flatMap((artifact) =>
-    filesOf(artifact, invocation.csar.files).map(({ path }) => `${artifact.name},/${openToscaReference(path)};`),
+    artifactFiles(artifact, invocation.csar.files).map(({ path }) => `${artifact.name},/${openToscaReference(path)};`),
   );
   const variables: [string, string][] = [['CSAR', openToscaFolder(invocation)]];
   return entries.length > 0 ? [...variables, ['DAs', entries.join('')]] : variables;

@@ -5,13 +5,13 @@ import { Secrets } from '../../../src/model/secrets.js';
 import { messageOf } from '../../../src/tosca/diagnostics.js';
 import { asText, isMap, type Values } from '../../../src/tosca/value.js';
 import type { Invocation, InvocationResult } from '../../plugin.js';
+import { LONGEST_TIMER } from '../../timer-limit.js';
 import { fillAddress, httpUrl, shown } from './address.js';
 import { addressKey } from './artifacts.js';
 import { basic, exchange, type Reply, type Request, retryAfter } from './http.js';
 import { Properties } from './properties.js';
 
 const DEFAULT_SECONDS = 600;
-const LONGEST_TIMER = 2 ** 31 - 1;
 const MAX_REDIRECTS = 10;
 const RESEND_DELAYS = [200, 600, 1800];
 const QUOTED_CHARACTERS = 500;

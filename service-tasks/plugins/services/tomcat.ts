@@ -1,6 +1,7 @@
 /** Deploys through the text interface of Tomcat's manager. */
 import { OperationError } from '../../../src/hosts/operation-error.js';
 import type { ReleaseFiles } from '../../plugin.js';
+import { Turns } from '../../turns.js';
 import { basic, exchange } from './http.js';
 import type { TomcatSettings } from './index.js';
 import type { ServiceCall } from './service-call.js';
@@ -14,8 +15,7 @@ interface War {
   path: string;
 }
 
-/** The last deployment that was asked for, by application. Those of one process take turns. */
-const turns = new Map<string, Promise<unknown>>();
+const turns = new Turns();
 
 function contextPath({ files, path }: War): string {
   return `/topoplan-${files.digest(path).slice(0, 32)}`;
@@ -26,11 +26,7 @@ export function applicationUrl(tomcat: TomcatSettings, war: War): string {
 }
 
 export function ensureDeployed(tomcat: TomcatSettings, war: War, call: ServiceCall): Promise<void> {
-  const key = applicationUrl(tomcat, war);
-  const turn = (): Promise<void> => deploy(tomcat, war, call);
-  const done = (turns.get(key) ?? Promise.resolve()).then(turn, turn);
-  turns.set(key, done);
-  return done;
+  return turns.take(applicationUrl(tomcat, war), () => deploy(tomcat, war, call));
 }
 
 /** Between processes Tomcat decides: it deploys a path once, and refuses whoever asks meanwhile or later. */

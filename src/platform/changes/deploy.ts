@@ -4,7 +4,7 @@ import type { Platform } from '../platform.js';
 import { type OpenCsar, releaseFrom } from '../releases.js';
 import { deployedSplits, shippedFirstPlan } from '../split/shipped.js';
 import { type Change, firstChange, refuseIfTaken } from './change.js';
-import { reportVitalObstacles } from './checks.js';
+import { reportVitalObstacles } from './obstacles.js';
 import { draft } from './draft.js';
 import type { ChangeRequest } from './intent.js';
 import { type PlacementRequest, targetFor, withPlacements } from './targets.js';

@@ -16,11 +16,10 @@ import type { Platform } from '../platform.js';
 import { isChange, type RunPart } from '../runs/run.js';
 import { secretsOf } from '../secrets-of.js';
 import { checkData } from './check-data.js';
-import { checkLocations } from './checks.js';
+import { checkDestinations, tryDestinations } from './destinations.js';
 import { inspect, tasksOf } from './inspect.js';
 import type { ChangeRequest, Intent } from './intent.js';
 import { describeChanges, type Preview } from './preview.js';
-import { tryDestinations } from './try-destinations.js';
 
 /** An intent that has a plan, and that nothing stands in the way of. */
 export interface Draft {
@@ -43,7 +42,7 @@ export async function draft(
   const generated = isChange(kind) ? planSteps(current, target, options, title) : undefined;
   let locations: Promise<Locations> | undefined;
   const locationsNow = (): Promise<Locations> => (locations ??= platform.locations());
-  if (generated) await checkLocations(generated.changes, await locationsNow(), diagnostics);
+  if (generated) await checkDestinations(generated.changes, await locationsNow(), diagnostics);
 
   const source = request.plan === undefined ? intent.source : await readPlanFile(request.plan);
   const graph = source ? undefined : (intent.steps ?? generated);

@@ -11,7 +11,7 @@ import { csarOf, type OpenCsar, releaseFrom } from '../releases.js';
 import { lastRuns } from '../runs/last-run.js';
 import type { RunSpec } from '../runs/run.js';
 import { type Change, changeOf } from './change.js';
-import { reportVitalObstacles } from './checks.js';
+import { reportVitalObstacles } from './obstacles.js';
 import type { ChangeRequest } from './intent.js';
 import { countProblem } from './scale.js';
 import { markLost, type PlacementRequest, targetFor, withPlacements } from './targets.js';

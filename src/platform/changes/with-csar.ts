@@ -2,7 +2,7 @@ import { Diagnostics } from '../../tosca/diagnostics.js';
 import { completeInputs, type GivenInputs, typedInputs } from '../inputs.js';
 import type { Platform } from '../platform.js';
 import { type OpenCsar, openCsar } from '../releases.js';
-import { reportVitalObstacles } from './checks.js';
+import { reportVitalObstacles } from './obstacles.js';
 
 /** Opens a CSAR for some work, and closes it if that fails. A broken one's inputs and scripts are checked too. */
 export async function withCsar<T>(

@@ -46,7 +46,7 @@ export async function findings(
   { plan, inputs = [], plugins = [] }: ValidateOptions,
 ): Promise<Diagnostic[]> {
   const { topology, files } = csar;
-  const { obstaclesIn } = await import('../changes/checks.js');
+  const { obstaclesIn } = await import('../changes/obstacles.js');
   const { sequencesFor } = await import('../../planning/ordering-rules.js');
   const inside = new Diagnostics();
   for (const { message, operation, servedByLocation } of obstaclesIn(topology, files, [

@@ -9,9 +9,9 @@ import { deleteChunks } from '../../store/chunks.js';
 import { deleteReleases } from '../../store/releases.js';
 import { now } from '../../store/store.js';
 import type { Values } from '../../tosca/value.js';
-import { noteDrift } from '../changes/refresh.js';
 import { recordOf } from './custody.js';
 import { forgetSecrets } from './forget-secrets.js';
+import { noteDrift } from './note-drift.js';
 import { isChange } from './run.js';
 import { localFolderOf, type Session } from './session.js';
 

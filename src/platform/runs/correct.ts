@@ -9,7 +9,7 @@ import { declaredCount } from '../../tosca/pairing.js';
 import type { Template } from '../../tosca/topology.js';
 import { own, type Values } from '../../tosca/value.js';
 import { adoptFiles } from '../changes/begin.js';
-import { reportVitalObstacles } from '../changes/checks.js';
+import { reportVitalObstacles } from '../changes/obstacles.js';
 import { withCsar } from '../changes/with-csar.js';
 import { type GivenInputs, givenNames, reportUnknownInputs, typedInputs } from '../inputs.js';
 import { catalogOf } from '../plans.js';

@@ -1,3 +1,4 @@
+import { Turns } from '../../../service-tasks/turns.js';
 import type { CallResult, OperationCall } from '../../engine/contract.js';
 import { copyModel, type Model, required } from '../../model/model.js';
 import { admit } from '../../model/transitions.js';
@@ -9,25 +10,21 @@ import { draft } from '../changes/draft.js';
 import { checkIntent, healIntent } from '../changes/heal.js';
 import type { Intent } from '../changes/intent.js';
 import { migrateIntent, strategyNamed } from '../changes/migrate.js';
-import { noteDrift } from '../changes/refresh.js';
 import { scaleIntent } from '../changes/scale.js';
 import { nodeNamed } from '../changes/targets.js';
 import { recordOf } from './custody.js';
 import { followPlan } from './follow-plan.js';
+import { noteDrift } from './note-drift.js';
 import { readNode } from './read-node.js';
 import { CHECK_PART } from './run.js';
 import type { Session } from './session.js';
 
-const changing = new WeakMap<Session, Promise<unknown>>();
+const turns = new Turns();
 
 /** A task on the whole application: it generates a plan, which runs as a part of the same run. */
 export async function runTopologyTask(session: Session, call: OperationCall): Promise<CallResult> {
   // Each plans from the model that the one before has left.
-  const result = (changing.get(session) ?? Promise.resolve()).then(() => perform(session, call));
-  changing.set(
-    session,
-    result.catch(() => undefined),
-  );
+  const result = turns.take(session.run.id, () => perform(session, call));
   return result.catch((error: unknown): CallResult => {
     if (!(error instanceof Refusal) || error.diagnostics[0]?.code.match(/^(store-|claim-lost)/)) throw error;
     const code = error.diagnostics[0]?.code ?? 'refused';
