@@ -30,6 +30,8 @@ export interface NodeChange {
   /** The parts of its lifecycle that it goes through, implemented or not. */
   roles: Set<NodeRole>;
   differences: Difference[];
+  /** Those of them that nothing can apply while the node stays: scripts that only `create` runs. */
+  forNextCreation?: Difference[];
   /** The node on whose account it is restarted. */
   restartedFor?: string;
   /** The instance whose slot it takes, and the reverse. */

@@ -1,6 +1,6 @@
 import { differences, setUpDifferences } from '../model/diff.js';
 import { handOverRoles, hasWork, mayBeRunning, SET_UP, stageOf } from '../model/lifecycle.js';
-import { exists, type NodeInstance, required, slotOf } from '../model/model.js';
+import { type Difference, exists, type NodeInstance, required, slotOf } from '../model/model.js';
 import type { ModelView } from '../model/views.js';
 import { groupBy } from '../tosca/collections.js';
 import type { Changes, NodeChange } from './changes.js';
@@ -34,13 +34,28 @@ function bringUp(change: NodeChange, next: NodeInstance, from: ModelView, to: Mo
   if (!old || stageOf(old) < 2 || wanted < 2) return;
 
   change.differences = differences(from, old, to, next);
-  if (change.differences.length === 0 && (!old.misconfigured || next.misconfigured)) return;
+  change.forNextCreation = onlyCreateRuns(change.differences, from, old, to, next);
+  const applicable = change.differences.length - change.forNextCreation.length;
+  if (applicable === 0 && (!old.misconfigured || next.misconfigured)) return;
   const modifies = next.state === 'started' && hasWork(to.model, next, 'modify');
   if (modifies) roles.add('modify');
   if (modifies ? hasNewScript(from, old, to, next) : hasWork(to.model, next, 'configure', 'start')) {
     if (mayBeRunning(old)) roles.add('stop');
     for (const role of SET_UP.slice(1, wanted)) roles.add(role);
   }
+}
+
+function onlyCreateRuns(
+  found: Difference[],
+  from: ModelView,
+  old: NodeInstance,
+  to: ModelView,
+  next: NodeInstance,
+): Difference[] {
+  const scripts = found.filter(({ what }) => what === 'script');
+  if (scripts.length === 0) return scripts;
+  const inPlace = setUpDifferences(from, old, to, next, ['configure', 'start', 'modify']);
+  return scripts.filter(({ name }) => !inPlace.some((other) => other.name === name));
 }
 
 /** `modify` takes in values. A script of `configure` or `start` that it does not share has to run itself. */

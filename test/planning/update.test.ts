@@ -99,10 +99,8 @@ test('a mended install script replaces neither a node that holds data nor one th
     parts: { dbms: { host: 'one', scripts: { create } }, db: { host: 'dbms', stateful: true, scripts: { create } } },
   });
   const change = towards(deployed(version('a.sh')), version('b.sh'));
-  expect(summary(change)[1]).toMatch(/^reconfigure db; .*it carries data, so it is not created again$/);
-  expect(labels(change).toSorted()).toEqual(
-    ['configure', 'start', 'stop'].flatMap((operation) => [`${operation} db`, `${operation} dbms`]),
-  );
+  expect(summary(change)[1]).toMatch(/^record db; .*script b.sh changed, for its next creation$/);
+  expect(labels(change)).toEqual([]);
   expect(summary(towards(execute(change).model, version('b.sh')))).toEqual([]);
 });
 

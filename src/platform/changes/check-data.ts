@@ -1,3 +1,5 @@
+import { hasWork } from '../../model/lifecycle.js';
+import { type Model, type NodeInstance, nodeTemplate } from '../../model/model.js';
 import type { Changes, NodeChange } from '../../planning/changes.js';
 import { type DataGuard, dataLosses, handOvers, unstoppableWriters } from '../../planning/data-loss.js';
 import type { PlannedStep } from '../../planning/steps.js';
@@ -21,7 +23,8 @@ export function checkData(
     diagnostics.error('data-loss', `${problem} ${remedy} give --discard-data ${name}.`);
 
   for (const [name, [loss]] of groupBy(dataLosses(changes, guard), ({ node }) => node.name)) {
-    refuse(name, `This would delete "${name}" and lose its data.`, remedyFor(loss!));
+    const problem = `This would delete "${name}" and lose its data.${whyStateful(changes.current, loss!.node)}`;
+    refuse(name, problem, remedyFor(loss!));
   }
   for (const giver of handOvers(changes, guard)) {
     const { name } = giver.node;
@@ -39,6 +42,13 @@ export function checkData(
       refuse(name, problem, 'Give it a stop operation. To go ahead all the same,');
     }
   }
+}
+
+/** The one reason that surprises: an interface that it shares with a database. */
+function whyStateful(current: Model, node: NodeInstance): string {
+  const declared = nodeTemplate(current, node).operations.find(({ role }) => role === 'backup' || role === 'freeze');
+  const isBare = declared && !hasWork(current, node, 'backup', 'freeze');
+  return isBare ? ` It counts as stateful since it declares "${declared.name}".` : '';
 }
 
 function remedyFor({ node, replacedBy }: NodeChange): string {

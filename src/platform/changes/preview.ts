@@ -1,11 +1,10 @@
 import { replacementReasons } from '../../model/diff.js';
-import { hasWork, workFor } from '../../model/lifecycle.js';
-import { type Difference, type Model, type NodeInstance, releaseOf, slotOf } from '../../model/model.js';
+import { hasWork } from '../../model/lifecycle.js';
+import { type Difference, releaseOf, slotOf } from '../../model/model.js';
 import { isSecretName, MASK, type Secrets } from '../../model/secrets.js';
 import { Selectors } from '../../model/selectors.js';
 import { type Changes, comesUp, goesDown, type LinkChange, type NodeChange, stays } from '../../planning/changes.js';
 import type { Diagnostic } from '../../tosca/diagnostics.js';
-import type { NodeRole } from '../../tosca/topology.js';
 import type { Value } from '../../tosca/value.js';
 import type { RunKind } from '../runs/run.js';
 
@@ -51,8 +50,9 @@ export function describeChanges(changes: Changes, secrets: () => Secrets): Previ
     if (roles.has('create')) return { action: 'add', reasons: change.load ? ['from its saved state'] : [] };
     if (differences.length > 0) {
       const applies = next && hasWork(target, next, ...roles);
-      const deferred = next && awaitsCreation(target, next, differences);
-      const reasons = [...inWords(differences), ...(deferred ? ['it carries data, so it is not created again'] : [])];
+      const reasons = differences.map(
+        (one) => sentence(one, secrets()) + (change.forNextCreation?.includes(one) ? ', for its next creation' : ''),
+      );
       return { action: applies ? 'reconfigure' : 'record', reasons };
     }
     if (old?.misconfigured && comesUp(change))
@@ -92,18 +92,6 @@ export function describeChanges(changes: Changes, secrets: () => Secrets): Previ
     ...nodes.map((change) => ({ name: label(change), ...ofNode(change) })),
     ...links.map((change) => ({ name: selectors.label(change.link), ...ofLink(change) })),
   ].filter((change): change is PreviewChange => change.action !== undefined);
-}
-
-/** A script that differs is one that only `create` runs. */
-function awaitsCreation(target: Model, node: NodeInstance, differences: Difference[]): boolean {
-  const runs = (role: NodeRole, path: string): boolean =>
-    (workFor(target, node, role)?.implementations ?? []).some(({ artifact }) => artifact.files.includes(path));
-  return differences.some(
-    ({ what, name }) =>
-      what === 'script' &&
-      runs('create', name) &&
-      !(['configure', 'start', 'modify'] as const).some((role) => runs(role, name)),
-  );
 }
 
 function sentence({ what, name, from, to }: Difference, secrets: Secrets): string {
