@@ -1,3 +1,4 @@
+import { isSecretName } from '../model/secrets.js';
 import { checkInput, convertText } from '../tosca/convert.js';
 import { type Diagnostics, messageOf, suggestion } from '../tosca/diagnostics.js';
 import type { Parameter } from '../tosca/topology.js';
@@ -40,10 +41,14 @@ export function completeInputs(values: Values, parameters: readonly Parameter[],
   for (const { name, required, default: fallback, at } of parameters) {
     if (own(values, name) !== undefined) continue;
     if (fallback !== undefined) entries.push([name, fallback]);
-    else if (required)
-      diagnostics.error('missing-input', `The input "${name}" needs a value. Give --input ${name}=VALUE.`, at);
+    else if (required) diagnostics.error('missing-input', `The input "${name}" needs a value. ${howToGive(name)}`, at);
   }
   return Object.fromEntries(entries);
+}
+
+/** A command line is no place for a secret. */
+function howToGive(name: string): string {
+  return isSecretName(name) ? `Put "${name}: VALUE" in a file, and give --inputs FILE.` : `Give --input ${name}=VALUE.`;
 }
 
 export function reportUnknownInputs(given: GivenInputs, known: readonly string[], diagnostics: Diagnostics): void {

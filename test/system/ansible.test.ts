@@ -159,4 +159,18 @@ describe('Ansible', () => {
     await cli.run('deploy', csar, '--location', 'lab');
     expect(onHost('installed')).toBe('a" b={{ c }}:80');
   });
+
+  it('puts no secret on the command line of an archive', async () => {
+    const values = { Variables: '--tags {{DBPassword}}' };
+    const type = implementedType('App', { [LIFECYCLE]: { install: ['DBPassword'] } }, { file: 'app.zip', values });
+    const topology = node('Box', 'base:Server') + node('App', 'my:App', { DBPassword: 'hidden' });
+    const csar = folderWith({
+      'Definitions/shop.tosca': definitions(
+        type.replaceAll('my:WAR', 'my:Ansible') + service(topology + link('App', 'base:HostedOn', 'Box')),
+      ),
+      'app.zip': await zipped({ 'site.yml': play([]) }),
+    });
+    const { stderr } = await scratchCli().exits(1, 'deploy', csar, '--location', 'local');
+    expect(stderr).toContain('would put DBPassword on a command line');
+  });
 });
