@@ -84,6 +84,8 @@ async function readTopology(
   diagnostics: Diagnostics,
 ): Promise<Topology | undefined> {
   const text = (await source.readText(entry)) ?? '';
+  if (text.trim() === '')
+    throw refusal('empty-file', 'This file is empty. Put the TOSCA definitions in it.', { file: entry });
   if (/\.xml$/i.test(entry) || text.trimStart().startsWith('<')) {
     const { readXmlTopology } = await import('./xml/read-xml.js');
     return readXmlTopology(source, entry, diagnostics);

@@ -83,6 +83,10 @@ test('a Winery repository is told from a CSAR', async () => {
   expect((await readAndClose(join(folder, path))).codes).toEqual(['unknown-type', 'winery-repository']);
 });
 
+test.each(['main.tosca', 'main.xml', 'main.yaml'])('an empty %s is called empty', async (name) => {
+  expect((await readAndClose(join(folderWith({ [name]: '\n' }), name))).codes).toEqual(['empty-file']);
+});
+
 const digest = (algorithm: string, text: string) => createHash(algorithm).update(text).digest('hex');
 
 test.each([
