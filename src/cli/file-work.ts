@@ -2,7 +2,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { Refusal } from '../tosca/diagnostics.js';
 import { EXIT } from './exit-status.js';
 import type { InputOptions, JsonOption } from './options.js';
-import { counted, paint, plain, print, printDiagnostics, printJson, say } from './output.js';
+import { counted, paint, plain, print, printDiagnostics, printJson, say, typed } from './output.js';
 
 interface WriteOptions extends JsonOption {
   output?: string;
@@ -66,9 +66,8 @@ export async function initCsar(folder: string, { json }: JsonOption): Promise<vo
   const { scaffold } = await import('../tosca/scaffold.js');
   const files = await scaffold(folder);
   if (json) return printJson({ files });
-  const word = /^[\w./-]+$/.test(folder) ? folder : `'${folder.replaceAll("'", "'\\''")}'`;
   print(files.map(plain).join('\n'));
-  say(`To try it on this machine: topoplan deploy ${word} --location local`);
+  say(`To try it on this machine: topoplan deploy ${typed(folder)} --location local`);
 }
 
 export async function packFolder(path: string, { output, json }: WriteOptions): Promise<void> {

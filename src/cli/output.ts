@@ -79,7 +79,7 @@ export function colourOf(state: string): Colour {
   return ['error', 'failed', 'unknown', 'unhealthy', 'unreachable', 'interrupted'].includes(state) ? 'red' : 'yellow';
 }
 
-/** An application's name as it has to be typed in a shell. */
+/** A name or a path as it has to be typed in a shell. */
 export function typed(name: string): string {
-  return name.includes(' ') ? `'${name}'` : name;
+  return /^[\p{L}\p{N}_./:@+-]+$/u.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`;
 }

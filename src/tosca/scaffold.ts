@@ -58,13 +58,17 @@ const FILES = {
   'scripts/delete.sh': script('rm -rf "$HOME/topoplan-page"'),
 };
 
-/** Writes a small working CSAR into a folder that is new or empty, and returns the paths of its files. */
-export async function scaffold(folder: string): Promise<string[]> {
+export async function requireFreeFolder(folder: string): Promise<void> {
   const isFree = await readdir(folder).then(
     (names) => names.every((name) => name === '.git'),
     (error: NodeJS.ErrnoException) => error.code === 'ENOENT',
   );
   if (!isFree) throw refusal('output-exists', 'This exists, and is no empty folder. Name a new one.', { file: folder });
+}
+
+/** Writes a small working CSAR into a folder that is new or empty, and returns the paths of its files. */
+export async function scaffold(folder: string): Promise<string[]> {
+  await requireFreeFolder(folder);
   for (const [path, text] of Object.entries(FILES)) {
     await mkdir(dirname(join(folder, path)), { recursive: true });
     await writeFile(join(folder, path), text, { flag: 'wx' });

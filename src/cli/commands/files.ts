@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { assignment, withJson } from '../options.js';
+import { assignment, type JsonOption, withJson } from '../options.js';
 
 type Work = typeof import('../file-work.js');
 
@@ -14,6 +14,10 @@ function writing(command: Command): Command {
 export function addFileCommands(program: Command): void {
   withJson(program.command('init <folder>').description('write a small working CSAR to start from')).action(
     work(({ initCsar }) => initCsar),
+  );
+
+  withJson(program.command('examples <folder>').description('copy the examples, their plans and the manual')).action(
+    async (folder: string, options: JsonOption) => (await import('../copy-examples.js')).copyExamples(folder, options),
   );
 
   withJson(program.command('pack <csar>').description('make a zip of a folder'))
