@@ -24,7 +24,7 @@ const program = new Command('topoplan')
     'after',
     `
 A CSAR is a zip, a folder or one definitions file. To begin:
-  topoplan validate my-app
+  topoplan init my-app
   topoplan deploy my-app --location local
   topoplan status my-app
 
@@ -39,7 +39,7 @@ addSplitCommands(program);
 addEvaluationCommands(program);
 addLocationCommands(program.commandsGroup('Set up and serve:'));
 addServerCommands(program);
-program.helpCommand(false);
+program.helpCommand('help [command]', 'show how a command is used');
 
 // A reader such as `head` may leave early. A run must not die of that.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);

@@ -8,7 +8,10 @@ export async function readInputs({ input, inputs: file }: InputOptions): Promise
   if (input) process.title = 'topoplan';
   if (file === undefined) return { inputTexts: input };
   const text = await readFile(file, 'utf8').catch((cause: unknown) => {
-    throw refusal('unreadable-inputs', `The inputs cannot be read: ${messageOf(cause)}`, { file }, { cause });
+    // What was meant as one input may hold a secret, so it is not repeated.
+    throw /^[\w.-]+=/.test(file)
+      ? refusal('unreadable-inputs', '--inputs takes a file. To set one input, write --input NAME=VALUE.')
+      : refusal('unreadable-inputs', `The inputs cannot be read: ${messageOf(cause)}`, { file }, { cause });
   });
   const { parseInputsFile } = await import('./inputs-file.js');
   const { inputs, inputTexts } = parseInputsFile(text, file);

@@ -2,7 +2,7 @@ import type { LogFilter } from '../platform/reading/logs.js';
 import type { Backend } from './backend.js';
 import type { JsonOption } from './options.js';
 import { eventLines } from './event-lines.js';
-import { print, printJson } from './output.js';
+import { print, printJson, say } from './output.js';
 
 export interface LogOptions extends JsonOption, LogFilter {
   run?: number;
@@ -29,4 +29,8 @@ export async function showLogs(backend: Backend, application: string, options: L
     else if (event.type === 'log' && byNumber.has(event.number)) byNumber.get(event.number)!.log += event.text;
   }
   if (json && !follow) printJson({ run, invocations: shown });
+  const isFiltered = failed || options.node !== undefined || options.operation !== undefined;
+  if (isFiltered && !follow && shown.length === 0) {
+    say(`No operation of run ${run.number} (${run.title}) matches. --run NUMBER reads an earlier one.`);
+  }
 }

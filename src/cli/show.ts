@@ -1,4 +1,5 @@
 import type { ApplicationStatus } from '../platform/reading/status.js';
+import { groupBy } from '../tosca/collections.js';
 import { refusal, suggestion } from '../tosca/diagnostics.js';
 import { asText, own } from '../tosca/value.js';
 import type { Backend } from './backend.js';
@@ -52,7 +53,8 @@ function printStatus({ name, state, run, nodes, outputs: values }: ApplicationSt
     `${paint('bold', name)}: ${paint(colourOf(state), state)} ${paint('dim', `(run ${run.number}, ${run.title}: ${run.status})`)}\n`,
   );
   const labels = new Map(nodes.map(({ id, label }) => [id, label]));
-  const rows = nodes.map(({ label, state: nodeState, drift, host = '', location = '', attributes }): Cell[] => [
+  const byNode = [...groupBy(nodes, ({ node }) => node).values()].flat();
+  const rows = byNode.map(({ label, state: nodeState, drift, host = '', location = '', attributes }): Cell[] => [
     label,
     stateCell(drift ?? nodeState),
     labels.get(host) ?? '',
