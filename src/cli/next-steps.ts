@@ -20,6 +20,10 @@ export function nextSteps(application: string, { status, kind, waits, failures, 
         [command('resume', '--skip'), 'counts it as done'],
       ]
     : [[command('resume'), status === 'failed' ? 'tries again from there' : 'goes on from there']];
+  // A plain resume runs the stored copy of a script, however its file has been edited since.
+  if (failures.some(({ invocation, outcome }) => invocation !== undefined && !outcome)) {
+    choices.push([command('resume', 'CSAR'), 'tries again with a CSAR that you have mended']);
+  }
   // A plan may catch an operation's failure and end in an error of its own, which does not give the cause.
   if (status === 'failed' && failures.every(({ invocation }) => invocation === undefined)) {
     choices.unshift([command('logs', '--failed'), 'shows the operations that failed']);

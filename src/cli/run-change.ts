@@ -54,7 +54,18 @@ export function runChange(options: ChangeOptions, planning: Planning): Promise<v
 export function continueRun(application: string, options: RunningOptions, continuing: Continuing): Promise<void> {
   return withBackend(async (backend) => {
     const given = await readInputs(options);
-    await reportRun(backend, application, await watch(options, (live) => continuing(backend, given, live)), options);
+    let hasMoved = false;
+    const run = await watch(options, ({ onEvent, ...live }) =>
+      continuing(backend, given, {
+        ...live,
+        onEvent(event) {
+          hasMoved = true;
+          onEvent?.(event);
+        },
+      }),
+    );
+    if (run.status === 'done' && !hasMoved) say('Nothing to resume: the last run had ended already.');
+    await reportRun(backend, application, run, options);
   });
 }
 

@@ -21,7 +21,11 @@ test('first mistakes are answered in plain words', async () => {
   expect((await cli.exits(1, 'deploy', 'shop', '--inputs', 'password=hunter2')).stderr).toBe(
     'error: --inputs takes a file. To set one input, write --input NAME=VALUE.\n',
   );
-  await cli.run('deploy', 'shop', '--location', 'local');
+  cli.write('shop/scripts/create.sh', 'mkdri topoplan-page');
+  expect((await cli.exits(1, 'deploy', 'shop', '--location', 'local')).stderr).toContain('topoplan resume shop CSAR');
+  cli.write('shop/scripts/create.sh', 'mkdir topoplan-page');
+  expect((await cli.run('resume', 'shop', 'shop')).stderr).not.toContain('Nothing to resume');
+  expect((await cli.run('resume', 'shop')).stderr).toContain('Nothing to resume');
   expect((await cli.run('logs', 'shop', '--node', 'pgae')).stderr).toContain('No operation of run 1 (deploy) matches');
 });
 

@@ -104,7 +104,7 @@ function printDifferences(comparison: Comparison, letters: string[]): void {
     differingOperations.map(({ operation, counts }) => [operation, ...counts.map(String)]),
   );
   if (shared < 2) return;
-  print(`\n${sameOrder ? 'They order' : 'They do not order'} these ${operations} alike${sameOrder ? '.' : ':'}`);
+  print(`\n${sameOrder ? `They order these ${operations} alike.` : 'They order these pairs differently:'}`);
   printSome(
     ['THIS', 'TO THAT', ...letters],
     differingOrders.map(({ first, second, orders }) => [first, second, ...orders]),
