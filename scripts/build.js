@@ -1,6 +1,7 @@
 // Bundles the command line and the library. Loading a few chunks starts several times faster than loading the
 // hundreds of modules in them.
 import { chmod, cp, readFile, rm, writeFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { build } from 'rolldown';
 import { noticesFor } from './notices.js';
 
@@ -10,7 +11,8 @@ await rm('dist', { recursive: true, force: true });
 const { output } = await build({
   input: { main: 'src/cli/main.ts', index: 'src/index.ts', worker: 'src/api/workers/worker.ts' },
   platform: 'node',
-  external: ['better-sqlite3', 'cpu-features', /\.node$/],
+  external: ['better-sqlite3', 'cpu-features', 'pg-native', /\.node$/],
+  resolve: { alias: { cosmiconfig: resolve('scripts/no-cosmiconfig.js') } },
   transform: { target: 'node20', define: { TOPOPLAN_VERSION: JSON.stringify(version) } },
   output: {
     // Flat, because bpmn-engine reads ../package.json from its own file.

@@ -7,6 +7,8 @@ export { elementTemplates } from './bpmn/element-templates.js';
 export type { Host, HostAccess, Job, JobResult } from './hosts/host.js';
 export { OperationError } from './hosts/operation-error.js';
 export type { Allocation, CheckContext, Driver, DriverContext, Finding, Location, Tenant } from './locations/driver.js';
+export { type Backup, backup } from './platform/backup/backup.js';
+export { type Restored, type RestoreOptions, restore } from './platform/backup/restore.js';
 export type { Change } from './platform/changes/change.js';
 export type { ChangeRequest } from './platform/changes/intent.js';
 export type { Preview } from './platform/changes/preview.js';
@@ -28,6 +30,7 @@ export {
 } from './platform/reading/status.js';
 export { type Validation, validate } from './platform/reading/validate.js';
 export type { RunHandle, RunOptions } from './platform/runs/drive.js';
+export { forgetHostKey } from './platform/runs/known-hosts.js';
 export type { Run, RunEvent } from './platform/runs/run.js';
 export { type SplitDefinition, type Splitting, splitCsar } from './platform/split/split-csar.js';
 export * from './platform/use-cases.js';

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Platform } from '../platform/platform.js';
 import type { Limits } from './limits.js';
-import type { Scheduler } from './scheduler.js';
+import type { Scheduler } from './scheduling/scheduler.js';
 import type { Pool } from './workers/pool.js';
 
 /** What routes work with. On this thread the platform is only read; all else goes to a worker. */

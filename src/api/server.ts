@@ -13,7 +13,7 @@ import type { Limits } from './limits.js';
 import { Observability } from './observability.js';
 import type { ContainerOptions } from './opentosca/resources.js';
 import { containerRouter } from './opentosca/router.js';
-import { Scheduler } from './scheduler.js';
+import { Scheduler } from './scheduling/scheduler.js';
 import { Pool } from './workers/pool.js';
 
 const HELPERS = 2;
@@ -57,8 +57,8 @@ export async function startServer(platform: Platform, options: ServerOptions): P
   const closing = stopping.signal;
   setMaxListeners(0, closing);
   const observability = new Observability();
-  const settings = { home: platform.home, allowLocal };
-  const runners = new Pool(Math.min(availableParallelism(), MOST_RUNNERS), settings, log);
+  const settings = { home: platform.home, allowLocal, waitsOutOutages: false };
+  const runners = new Pool(Math.min(availableParallelism(), MOST_RUNNERS), { ...settings, waitsOutOutages: true }, log);
   const helpers = new Pool(HELPERS, settings, log);
   const readers = new Pool(READERS, settings, log);
   const onRest = observability.noteRun.bind(observability);

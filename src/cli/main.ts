@@ -1,4 +1,5 @@
 import { Command, CommanderError } from 'commander';
+import { addBackupCommands } from './commands/backup.js';
 import { addChangeCommands } from './commands/changes.js';
 import { addEvaluationCommands } from './commands/evaluation.js';
 import { addFileCommands } from './commands/files.js';
@@ -39,6 +40,7 @@ addSplitCommands(program);
 addEvaluationCommands(program);
 addLocationCommands(program.commandsGroup('Set up and serve:'));
 addServerCommands(program);
+addBackupCommands(program);
 program.helpCommand('help [command]', 'show how a command is used');
 
 // A reader such as `head` may leave early. A run must not die of that.

@@ -1,5 +1,6 @@
 import type { Limits } from '../api/limits.js';
 import { type Server, type ServerOptions, startServer } from '../api/server.js';
+import type { Platform } from '../platform/platform.js';
 import { createFirstToken } from '../platform/tokens.js';
 import type { JsonOption } from './options.js';
 import { print } from './output.js';
@@ -21,7 +22,7 @@ export interface ServeOptions extends JsonOption, Limits, Pick<ServerOptions, 'h
 export function serve(options: ServeOptions): Promise<void> {
   const { host, port, logLevel, tlsCert: cert, tlsKey: key, maxRuns, maxQueued, maxUploadMib } = options;
   const { allowLocal = false, behindProxy = false, allowHost: hosts = [], allowOrigin: origins = [] } = options;
-  return withPlatform(async (platform) => {
+  const untilStopped = async (platform: Platform): Promise<void> => {
     const stopped = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
     const { close, ...addresses } = await startServer(platform, {
       host,
@@ -38,12 +39,17 @@ export function serve(options: ServeOptions): Promise<void> {
     try {
       // Only now, so that a start which fails does not use up the one showing.
       const token = (await createFirstToken(platform))?.secret;
-      print(options.json ? JSON.stringify({ ...addresses, token }) : greeting(addresses, token, allowLocal));
+      print(
+        options.json
+          ? JSON.stringify({ ...addresses, token })
+          : greeting(addresses, token, localNote(platform, allowLocal)),
+      );
       await stopped;
     } finally {
       await close();
     }
-  });
+  };
+  return withPlatform(untilStopped, { waitsOutOutages: false });
 }
 
 function containerOptions(options: ServeOptions): ServerOptions['container'] {
@@ -51,11 +57,7 @@ function containerOptions(options: ServeOptions): ServerOptions['container'] {
   return port === undefined ? undefined : { port, origins, uploadUrls, location: options.opentoscaLocation };
 }
 
-function greeting(
-  { url, containerUrl }: Omit<Server, 'close'>,
-  token: string | undefined,
-  allowLocal: boolean,
-): string {
+function greeting({ url, containerUrl }: Omit<Server, 'close'>, token: string | undefined, note: string): string {
   return [
     `Console:   ${url}/${token ? `#token=${token}` : ''}`,
     `REST API:  ${url}/api/reference/`,
@@ -63,8 +65,15 @@ function greeting(
     token
       ? `Token:     ${token} (admin; shown only this once)`
       : 'Token:     make one with: topoplan token create NAME',
-    allowLocal
-      ? 'Deploying to the location "local" is on: an operator\'s token can run code on this machine, as you.'
-      : 'To deploy to the location "local", start it with --allow-local.',
+    note,
   ].join('\n');
+}
+
+function localNote({ store }: Platform, allowLocal: boolean): string {
+  const risk = "an operator's token can run code on this machine, as you";
+  if (store.backend.isCluster)
+    return `This server is one of a cluster on PostgreSQL${allowLocal ? `, and ${risk}` : ''}.`;
+  return allowLocal
+    ? `Deploying to the location "local" is on: ${risk}.`
+    : 'To deploy to the location "local", start it with --allow-local.';
 }

@@ -2,7 +2,7 @@ import { createHash, createHmac } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { type Address, SSH_PORT } from './address.js';
+import { type Address, parseAddress, SSH_PORT } from './address.js';
 import type { KnownHosts, SshAccess } from './host.js';
 import { OperationError } from './operation-error.js';
 import { quote } from './shell-text.js';
@@ -63,6 +63,21 @@ function matcher(hosts: string): (name: string) => boolean {
   };
 }
 
+function nameOf({ address, port }: Address): string {
+  return (port === SSH_PORT ? address : `[${address}]:${port}`).toLowerCase();
+}
+
+/** The name under which `known_hosts` lists a host that a user typed. */
+export function knownNameOf(host: string): string {
+  const address = parseAddress(host, SSH_PORT);
+  return address ? nameOf(address) : host.toLowerCase();
+}
+
+/** Whether the line makes a key trusted for that host. */
+export function isKeyOf(line: string, name: string): boolean {
+  return new KeyFile(undefined, line).entriesFor(name).some(({ revoked }) => !revoked);
+}
+
 export interface HostKeyCheck {
   /** The kinds of key that the host is known by. */
   types: string[];
@@ -81,8 +96,10 @@ export class HostKeys {
   }
 
   async checkFor({ address, port, hostKeyAlias }: Address & Pick<SshAccess, 'hostKeyAlias'>): Promise<HostKeyCheck> {
-    const name = (hostKeyAlias ?? (port === SSH_PORT ? address : `[${address}]:${port}`)).toLowerCase();
-    const files = await this.#read();
+    const name = hostKeyAlias?.toLowerCase() ?? nameOf({ address, port });
+    const known = this.#knownHosts;
+    const [users, own] = await this.#read();
+    const files = [users, 'lookUp' in known ? new KeyFile(undefined, await known.lookUp(name)) : own] as const;
     const found = files.map((file) => ({ file, entries: file.entriesFor(name) }));
     const source = found.find(({ entries }) => entries.some(({ revoked }) => !revoked));
     const trusted = source?.entries.filter(({ revoked }) => !revoked) ?? [];
@@ -113,10 +130,11 @@ export class HostKeys {
         if (cause.code === 'ENOENT' || cause.code === 'ENOTDIR') return '';
         throw new OperationError('host-key-unchecked', `Cannot check host keys: ${cause.message}.`, { cause });
       });
+      const known = this.#knownHosts;
       this.#readAt = Date.now();
       this.#files = Promise.all([
         users.then((text) => new KeyFile(path, text)),
-        this.#knownHosts.read().then((text) => new KeyFile(this.#knownHosts.path, text)),
+        'read' in known ? known.read().then((text) => new KeyFile(known.path, text)) : new KeyFile(undefined, ''),
       ]);
     }
     return this.#files;
@@ -127,7 +145,7 @@ function changedKey(name: string, key: Buffer, path: string | undefined): Operat
   const fingerprint = createHash('sha256').update(key).digest('base64').replace(/=+$/, '');
   const remedy = path
     ? `forget the old key with: ssh-keygen -R ${quote(name)} -f ${quote(path)}`
-    : 'put its new key in ~/.ssh/known_hosts.';
+    : `forget the old key with: topoplan locations forget-key ${quote(name)}`;
   return new OperationError(
     'host-key-changed',
     `The host key of ${name} has changed to SHA256:${fingerprint}, so this may be another machine. If the host was reinstalled, ${remedy}`,

@@ -91,12 +91,17 @@ export interface Host {
 }
 
 /** Host keys that were accepted on first contact, as `known_hosts` lines. */
-export interface KnownHosts {
-  /** The file that holds them, for the remedy when a key has changed. */
-  readonly path?: string;
-  read(): Promise<string>;
-  add(line: string): Promise<void>;
-}
+export type KnownHosts = { add(line: string): Promise<void> } & (
+  | {
+      /** The file that holds them, for the remedy when a key has changed. */
+      readonly path?: string;
+      read(): Promise<string>;
+    }
+  | {
+      /** The lines that may concern one host. */
+      lookUp(name: string): Promise<string>;
+    }
+);
 
 /** The open connections of one process: one per host, made on first use. */
 export interface Hosts {

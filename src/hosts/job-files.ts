@@ -19,6 +19,7 @@ export interface Site {
   sudo: boolean;
   /** The digest last placed at each path. Only a hint, since a script may have removed the file. */
   placed: Map<string, string>;
+  beforeStart?: () => Promise<void>;
 }
 
 /** Gets a job's files to its host. */

@@ -113,6 +113,7 @@ export class JobRun {
     const { signal } = this.#job;
     const { token } = inbox;
     const preparation = signal.aborted ? [] : await this.#files.preparation();
+    await this.#site.beforeStart?.();
     /** Until the host answers the start or the stop, that request may yet make the claim. */
     let settled = false;
     if (!signal.aborted) {

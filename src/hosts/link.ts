@@ -12,6 +12,8 @@ export interface Channel {
 
 /** All that a transport has to do. */
 export interface Link {
+  /** Counts as part of the host's boot id. */
+  readonly bootScope?: string;
   /** `script` holds no single quote, backslash, `!` or line break, so that every login shell passes it on. */
   open(script: string): Promise<Channel>;
   close(): void;

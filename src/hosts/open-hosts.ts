@@ -19,16 +19,30 @@ import type { SshDialer } from './ssh-link.js';
 
 export interface HostsOptions {
   knownHosts: KnownHosts;
+  /** Awaited just before each job is sent. If it rejects, the job is not. */
+  beforeStart?: () => Promise<void>;
+  /** Tells this orchestrator from others, to which a job that it began on its own machine has an unknown outcome. */
+  localScope?: string;
   /** How long to try to get back to a running script before it is left `pending`. Default: 60. */
   reconnectSeconds?: number;
   /** Of open SSH connections, and of scripts on this machine. Default: 512, half the usual descriptor limit. */
   limit?: number;
 }
 
-export function openHosts({ knownHosts, reconnectSeconds = 60, limit = 512 }: HostsOptions): Hosts {
+export function openHosts({
+  knownHosts,
+  beforeStart,
+  localScope,
+  reconnectSeconds = 60,
+  limit = 512,
+}: HostsOptions): Hosts {
   const places = new ConnectionPlaces(limit);
   // All local hosts share one shell: forking that is far cheaper than forking this process.
-  const local = new Connection('this machine', async () => localLink, new ConnectionPlaces(1));
+  const local = new Connection(
+    'this machine',
+    async () => ({ ...localLink, bootScope: localScope }),
+    new ConnectionPlaces(1),
+  );
   const limitLocalJobs = pLimit(limit);
   const sites = new Map<string, Site>();
   let dialer: Promise<SshDialer> | undefined;
@@ -48,6 +62,7 @@ export function openHosts({ knownHosts, reconnectSeconds = 60, limit = 512 }: Ho
       home: access.transport === 'local' ? quote(resolve(access.home)) : '"$HOME"',
       sudo: access.transport === 'ssh' && access.sudo === true,
       placed: new Map(),
+      beforeStart,
     }));
   }
 

@@ -43,7 +43,7 @@ export class Session {
       return undefined;
     });
     if (greeting !== undefined && !session.#closed) {
-      session.boot = greeting || undefined;
+      session.boot = greeting + (link.bootScope ?? '') || undefined;
       session.#onClose = onClose;
       return session;
     }

@@ -4,7 +4,7 @@ import { openHosts } from '../hosts/open-hosts.js';
 import type { CheckContext, Finding, Location } from '../locations/driver.js';
 import { Diagnostics } from '../tosca/diagnostics.js';
 import type { Platform } from './platform.js';
-import { knownHostsIn } from './runs/known-hosts.js';
+import { knownHostsOf } from './runs/known-hosts.js';
 
 const LOGIN_MS = 60_000;
 
@@ -57,7 +57,7 @@ export async function checkLocations(platform: Platform, names: string[] = []): 
 
 /** Lends the means to try hosts, outside any run. */
 export function withLogIn<T>(platform: Platform, work: (logIn: CheckContext['logIn']) => Promise<T>): Promise<T> {
-  const hosts = openHosts({ knownHosts: knownHostsIn(platform.home) });
+  const hosts = openHosts({ knownHosts: knownHostsOf(platform) });
   const logIn = async (access: HostAccess): Promise<void> => {
     await chore(hosts.get(access), 'true', AbortSignal.timeout(LOGIN_MS));
     if (access.transport === 'local') await hosts.close(access);

@@ -1,8 +1,7 @@
 import { type Instance, instancesOf, isNode, type Model, type Release, type Settings } from '../model/model.js';
 import { refusal, suggestion } from '../tosca/diagnostics.js';
-import { type Ownership, ownershipOf } from './claims.js';
+import { type ApplicationRow, type Ownership, ownershipOf, selectApplications } from './claims.js';
 import { loadReleases } from './releases.js';
-import type { Tables } from './schema.js';
 import type { Store } from './store.js';
 
 export interface ApplicationRecord {
@@ -27,29 +26,31 @@ export interface Application extends ApplicationRecord {
   owner: Ownership | undefined;
 }
 
-export function fromRow({ vault }: Store, row: Tables['applications']): Application {
+export function fromRow({ vault }: Store, row: ApplicationRow): Application {
   const { id, name, created_at: createdAt } = row;
   const record = vault.open<ApplicationRecord>(row.record);
   return { ...record, id, name, createdAt, removed: row.live_name === null, owner: ownershipOf(row) };
 }
 
 export async function listApplications(store: Store): Promise<Application[]> {
-  const query = store.db.selectFrom('applications').selectAll().where('live_name', '>', '').orderBy('live_name');
+  const query = selectApplications(store).where('live_name', '>', '').orderBy('live_name');
   return (await query.execute()).map((row) => fromRow(store, row));
 }
 
 /** The newest application of that name, which may have been removed. */
 export async function findApplication(store: Store, name: string): Promise<Application | undefined> {
-  const query = store.db.selectFrom('applications').selectAll().where('name', '=', name);
-  const row = await query.orderBy('created_at', 'desc').limit(1).executeTakeFirst();
+  const query = selectApplications(store).where('name', '=', name);
+  // The living one first, since the clocks of two servers may differ.
+  const row = await query
+    .orderBy((one) => one('live_name', 'is', null))
+    .orderBy('created_at', 'desc')
+    .limit(1)
+    .executeTakeFirst();
   return row && fromRow(store, row);
 }
 
 export async function applicationById(store: Store, id: string): Promise<Application> {
-  return fromRow(
-    store,
-    await store.db.selectFrom('applications').selectAll().where('id', '=', id).executeTakeFirstOrThrow(),
-  );
+  return fromRow(store, await selectApplications(store).where('id', '=', id).executeTakeFirstOrThrow());
 }
 
 export async function getApplication(store: Store, name: string, { orRemoved = false } = {}): Promise<Application> {

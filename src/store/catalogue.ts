@@ -1,5 +1,5 @@
 import { refusal } from '../tosca/diagnostics.js';
-import { deleteUnusedCsars } from './csars.js';
+import { deleteUnusedCsars, lockCsar } from './csars.js';
 import { usersOfCsars } from './listings.js';
 import { inTransaction, type Store } from './store.js';
 
@@ -46,6 +46,7 @@ export async function listEntries<Entry extends CatalogueRow>(
 
 export function deleteEntry(store: Store, { id, name }: CatalogueRow): Promise<void> {
   return inTransaction(store, async (within) => {
+    await lockCsar(within, id, 'forUpdate');
     const users = (await usersOfCsars(within, [id])).get(id) ?? [];
     if (users.length > 0) {
       const some = users.slice(0, 10).join(', ');

@@ -44,7 +44,13 @@ export class ChunkWriter {
   async flush(): Promise<void> {
     const rows = this.#rows.splice(0);
     this.#bytes = 0;
-    if (rows.length > 0) await this.#store.db.insertInto('chunks').values(rows).execute();
+    if (rows.length === 0) return;
+    // After a lost connection the statement is repeated.
+    await this.#store.db
+      .insertInto('chunks')
+      .values(rows)
+      .onConflict((on) => on.doNothing())
+      .execute();
   }
 }
 

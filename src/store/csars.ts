@@ -2,7 +2,7 @@ import { refusal } from '../tosca/diagnostics.js';
 import type { CsarFile, CsarFiles } from '../tosca/files.js';
 import type { Topology } from '../tosca/topology.js';
 import { ChunkWriter, deleteChunks, readChunks } from './chunks.js';
-import { now, type Store } from './store.js';
+import { locking, now, type Store } from './store.js';
 
 interface Manifest {
   topology: Topology;
@@ -23,7 +23,11 @@ export interface StoredCsar {
 export async function saveCsar(store: Store, { id, name, topology, digests, files }: StoredCsar): Promise<CsarFiles> {
   const manifest: Manifest = { topology, digests, files: files.list.map(({ path, size }) => ({ path, size })) };
   const row = { id, name, created_at: now(), manifest: store.vault.seal(manifest) };
-  await store.db.insertInto('csars').values(row).execute();
+  await store.db
+    .insertInto('csars')
+    .values(row)
+    .onConflict((on) => on.doNothing())
+    .execute();
   const chunks = new ChunkWriter(store, id);
   for (const { path } of files.list) {
     const { digest } = await chunks.add(path, files.stream(path));
@@ -51,9 +55,15 @@ export async function loadCsar(store: Store, id: string): Promise<StoredCsar> {
 }
 
 /** Call it in the transaction that adds a release, since a CSAR of the catalogue can be deleted until then. */
-export async function requireCsar({ db }: Store, id: string): Promise<void> {
-  if (await db.selectFrom('csars').select('id').where('id', '=', id).executeTakeFirst()) return;
+export async function requireCsar(store: Store, id: string): Promise<void> {
+  if (await lockCsar(store, id, 'forShare')) return;
   throw refusal('unknown-csar', 'The CSAR was deleted while this was planned. Upload it again.');
+}
+
+/** False if there is none. */
+export async function lockCsar(store: Store, id: string, mode: 'forUpdate' | 'forShare'): Promise<boolean> {
+  const query = store.db.selectFrom('csars').select('id').where('id', '=', id);
+  return (await locking(store, mode, query).executeTakeFirst()) !== undefined;
 }
 
 function storedFiles(store: Store, id: string, list: CsarFile[]): CsarFiles {
@@ -72,14 +82,15 @@ const ORPHAN_AGE_MS = 24 * 3_600_000;
 export async function deleteUnusedCsars(store: Store, candidates: string[]): Promise<void> {
   const { db } = store;
   const old = new Date(Date.now() - ORPHAN_AGE_MS).toISOString();
-  const unused = await db
+  const unused = db
     .selectFrom('csars')
     .select('id')
     .where((row) => row.or([row('created_at', '<', old), ...candidates.map((id) => row('id', '=', id))]))
     .where('id', 'not in', db.selectFrom('releases').select('csar_id'))
-    .where('id', 'not in', db.selectFrom('catalogue').select('id'))
-    .execute();
-  for (const { id } of unused) {
+    .where('id', 'not in', db.selectFrom('catalogue').select('id'));
+  for (const { id } of await unused.execute()) {
+    await lockCsar(store, id, 'forUpdate');
+    if (!(await unused.where('id', '=', id).executeTakeFirst())) continue;
     await deleteChunks(store, id);
     await db.deleteFrom('csars').where('id', '=', id).execute();
   }

@@ -2,6 +2,7 @@
 import { type Instance, isNode, type NodeInstance } from '../model/model.js';
 import { groupBy } from '../tosca/collections.js';
 import { type Application, fromRow } from './applications.js';
+import { selectApplications } from './claims.js';
 import type { InvocationRow, RunRow } from './runs.js';
 import { inBatches, type Store } from './store.js';
 
@@ -24,7 +25,7 @@ function grouped<Column extends string, Row extends Record<Column, string>, Valu
 
 /** Of those that are not removed, by name. */
 export async function pageOfApplications(store: Store, offset: number, limit: number): Promise<Application[]> {
-  const query = store.db.selectFrom('applications').selectAll().where('live_name', '>', '').orderBy('live_name');
+  const query = selectApplications(store).where('live_name', '>', '').orderBy('live_name');
   return (
     await query
       .limit(Math.min(limit, 2 ** 31 - 1))
@@ -35,7 +36,7 @@ export async function pageOfApplications(store: Store, offset: number, limit: nu
 
 /** Oldest first. Those that were removed are among them. */
 export async function everyApplication(store: Store): Promise<Application[]> {
-  const rows = await store.db.selectFrom('applications').selectAll().orderBy('created_at').execute();
+  const rows = await selectApplications(store).orderBy('created_at').execute();
   return rows.map((row) => fromRow(store, row));
 }
 

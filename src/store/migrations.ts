@@ -1,16 +1,20 @@
-import type { ColumnDataType, Kysely } from 'kysely';
+import type { ColumnDataType, Expression, Kysely } from 'kysely';
 
-/** What the database calls a column of bytes. */
-export type BytesType = 'blob' | 'bytea';
+type ColumnType = ColumnDataType | Expression<unknown>;
 
-type Migration = (db: Kysely<unknown>, bytes: BytesType) => Promise<void>;
+export interface ColumnTypes {
+  text: ColumnType;
+  bytes: ColumnType;
+}
+
+type Migration = (db: Kysely<unknown>, types: ColumnTypes) => Promise<void>;
 
 /** Columns are required unless their name ends in `?`. */
 async function createTable(
   db: Kysely<unknown>,
   name: string,
   primaryKey: string[],
-  columns: Record<string, ColumnDataType>,
+  columns: Record<string, ColumnType>,
 ): Promise<void> {
   let table = db.schema.createTable(name);
   for (const [column, type] of Object.entries(columns)) {
@@ -27,8 +31,8 @@ async function createIndex(db: Kysely<unknown>, table: string, columns: string[]
   await (unique ? index.unique() : index).execute();
 }
 
-const initial: Migration = async (db, bytes) => {
-  const [text, integer] = ['text', 'integer'] as const;
+const initial: Migration = async (db, { text, bytes }) => {
+  const integer = 'integer' as const;
   await createTable(db, 'store_format', ['version'], { version: integer, key_check: bytes });
   await createTable(db, 'applications', ['id'], {
     id: text,
@@ -63,8 +67,7 @@ const initial: Migration = async (db, bytes) => {
   await createIndex(db, 'leases', ['holder']);
 };
 
-const server: Migration = async (db, bytes) => {
-  const text = 'text';
+const server: Migration = async (db, { text, bytes }) => {
   await createTable(db, 'catalogue', ['id'], { id: text, name: text, digest: text, created_at: text, record: bytes });
   await createIndex(db, 'catalogue', ['digest'], true);
   await createIndex(db, 'catalogue', ['name', 'created_at']);
@@ -76,5 +79,10 @@ const server: Migration = async (db, bytes) => {
   await createIndex(db, 'idempotency_keys', ['created_at']);
 };
 
+const cluster: Migration = async (db, { text }) => {
+  await db.schema.alterTable('applications').addColumn('last_commit', text).execute();
+  await createTable(db, 'known_hosts', ['host', 'line'], { host: text, line: text });
+};
+
 /** Format version N is what the first N migrations make. A released migration never changes. */
-export const MIGRATIONS: readonly Migration[] = [initial, server];
+export const MIGRATIONS: readonly Migration[] = [initial, server, cluster];

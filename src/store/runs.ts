@@ -10,6 +10,7 @@ export interface RunRow {
   /** From 1, within the application. */
   number: number;
   status: string;
+  waits: { due?: string }[];
 }
 
 export interface InvocationRow {
@@ -20,6 +21,27 @@ export interface InvocationRow {
 export async function loadRun<Run extends RunRow>({ db, vault }: Store, id: string): Promise<Run | undefined> {
   const row = await db.selectFrom('runs').select('record').where('id', '=', id).executeTakeFirst();
   return row && vault.open<Run>(row.record);
+}
+
+export async function saveRun<Run extends RunRow>({ db, vault }: Store, run: Run): Promise<void> {
+  const changing = { status: run.status, record: vault.seal(run) };
+  const insert = db
+    .insertInto('runs')
+    .values({ id: run.id, application_id: run.application, number: run.number, ...changing });
+  await insert.onConflict((conflict) => conflict.column('id').doUpdateSet(changing)).execute();
+}
+
+/** Those that run or wait. Those that `isKnown` are not even decoded. */
+export async function openRuns<Run extends RunRow>(
+  { db, vault }: Store,
+  isKnown: (run: string) => boolean = () => false,
+): Promise<Run[]> {
+  const rows = await db
+    .selectFrom('runs')
+    .select(['id', 'record'])
+    .where('status', 'in', ['running', 'waiting'])
+    .execute();
+  return rows.filter(({ id }) => !isKnown(id)).map(({ record }) => vault.open<Run>(record));
 }
 
 /** Newest first, from number `from` downwards. */
@@ -38,8 +60,7 @@ export async function loadRunSpec<Spec>({ db, vault }: Store, run: string): Prom
   return vault.open<Spec>(spec);
 }
 
-export async function saveRunSpec({ db, vault }: Store, run: string, value: unknown): Promise<void> {
-  const spec = vault.seal(value);
+export async function saveRunSpec({ db }: Store, run: string, spec: Buffer): Promise<void> {
   const insert = db.insertInto('run_specs').values({ run_id: run, spec });
   await insert.onConflict((conflict) => conflict.column('run_id').doUpdateSet({ spec })).execute();
 }

@@ -23,6 +23,8 @@ export interface Tables {
     owner_machine: string | null;
     owner_pid: number | null;
     owned_until: string | null;
+    /** Tells an owner who lost its connection during a commit whether that went through. */
+    last_commit: string | null;
   };
   instances: { application_id: string; id: string; position: number; data: Sealed };
   csars: { id: string; name: string; created_at: string; manifest: Sealed };
@@ -48,4 +50,6 @@ export interface Tables {
   tokens: { name: string; digest: string; role: string; created_at: string };
   idempotency_keys: { id: string; run_id: string; created_at: string; request: Sealed };
   leases: { host: string; holder: string };
+  /** Used by a cluster. With SQLite they are a file in the data folder. */
+  known_hosts: { host: string; line: string };
 }

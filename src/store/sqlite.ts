@@ -1,25 +1,59 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import Database from 'better-sqlite3';
+import Sqlite from 'better-sqlite3';
 import {
   CompiledQuery,
   type DatabaseConnection,
   type Dialect,
   type Driver,
-  type Kysely,
+  Kysely,
   sql,
+  type SqliteDatabase,
   SqliteDialect,
   SqliteDriver,
+  type TransactionSettings,
 } from 'kysely';
 import { refusal } from '../tosca/diagnostics.js';
+import type { Backend, Database } from './backend.js';
+import { codeOf, DAMAGED } from './errors.js';
+import type { Tables } from './schema.js';
 
 const BUSY_TIMEOUT_MS = 30_000;
+/** A larger store would take too long for every command. Its damage shows when that part is read. */
+const MOST_CHECKED_PAGES = 4096;
+const STATEMENTS_KEPT = 200;
 
-export const DAMAGED = 'The store is damaged, and was left as it is. Restore it from a backup.';
+export function sqliteBackend(file: string): Backend {
+  const db = new Kysely<Tables>({ dialect: sqliteDialect(file) });
+  return {
+    db,
+    file,
+    isCluster: false,
+    columnTypes: { text: 'text', bytes: 'blob' },
+    async tableNames(within) {
+      const { rows } = await sql<{ name: string }>`select name from sqlite_master where type = 'table'`.execute(within);
+      return rows.map(({ name }) => name);
+    },
+    async check() {
+      const size = await sql<{ page_count: number }>`pragma page_count`.execute(db);
+      if (size.rows.some(({ page_count }) => page_count > MOST_CHECKED_PAGES)) return;
+      const { rows } = await sql<{ quick_check: string }>`pragma quick_check(1)`.execute(db);
+      if (rows[0]?.quick_check !== 'ok') throw refusal('store-damaged', DAMAGED, { file });
+    },
+    async prepare() {
+      await useWriteAheadLog(db);
+      await sql`pragma synchronous = full`.execute(db);
+    },
+    migrating: (work) => db.transaction().execute(work),
+    clock: (plusMs = 0) => sql.val(new Date(Date.now() + plusMs).toISOString()),
+    retrying: (transaction) => transaction(false),
+  };
+}
 
 /** A transaction that read first could not wait for another process's write lock, so each takes it at once. */
 class WritingDriver extends SqliteDriver {
-  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
-    await connection.executeQuery(CompiledQuery.raw('begin immediate'));
+  override async beginTransaction(connection: DatabaseConnection, settings?: TransactionSettings): Promise<void> {
+    const begin = settings?.accessMode === 'read only' ? 'begin' : 'begin immediate';
+    await connection.executeQuery(CompiledQuery.raw(begin));
   }
 
   /** SQLite has rolled back by itself after a full disk, and a second try would hide that cause. */
@@ -28,8 +62,8 @@ class WritingDriver extends SqliteDriver {
   }
 }
 
-export function sqliteDialect(file: string): Dialect {
-  const database = new Database(file, { timeout: BUSY_TIMEOUT_MS });
+function sqliteDialect(file: string): Dialect {
+  const database = keepingStatements(new Sqlite(file, { timeout: BUSY_TIMEOUT_MS }));
   return new (class extends SqliteDialect {
     override createDriver(): Driver {
       return new WritingDriver({ database });
@@ -37,8 +71,22 @@ export function sqliteDialect(file: string): Dialect {
   })({ database });
 }
 
+/** Kysely prepares every query anew. A pragma may do its work while it is prepared, so it is not kept. */
+function keepingStatements(database: SqliteDatabase): SqliteDatabase {
+  const statements = new Map<string, ReturnType<SqliteDatabase['prepare']>>();
+  return {
+    close: () => database.close(),
+    prepare(text) {
+      if (statements.size >= STATEMENTS_KEPT) statements.clear();
+      const statement = statements.get(text) ?? database.prepare(text);
+      if (!text.startsWith('pragma')) statements.set(text, statement);
+      return statement;
+    },
+  };
+}
+
 /** SQLite does not wait for a lock here, as it does elsewhere, so two processes that make one store would clash. */
-export async function useWriteAheadLog<Tables>(db: Kysely<Tables>): Promise<void> {
+async function useWriteAheadLog(db: Database): Promise<void> {
   for (const end = Date.now() + BUSY_TIMEOUT_MS; ; await sleep(20)) {
     try {
       await sql`pragma journal_mode = wal`.execute(db);
@@ -47,32 +95,4 @@ export async function useWriteAheadLog<Tables>(db: Kysely<Tables>): Promise<void
       if (!codeOf(error).startsWith('SQLITE_BUSY') || Date.now() > end) throw error;
     }
   }
-}
-
-function codeOf(error: unknown): string {
-  return error instanceof Error && 'code' in error ? String(error.code) : '';
-}
-
-/** Turns the faults of a disk or a file into what the user can do about them. Anything else is returned as it is. */
-export function explainStoreError(error: unknown): unknown {
-  const code = codeOf(error);
-  const explain = (kind: string, message: string): Error => refusal(kind, message, undefined, { cause: error });
-  if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) {
-    return explain('store-damaged', DAMAGED);
-  }
-  if (/^(SQLITE_(FULL|IOERR)|ENOSPC|EDQUOT|EFBIG)/.test(code)) {
-    const message =
-      'The store cannot be written: the disk is full or failing. Free some space; a run that had begun can then be resumed.';
-    return explain('store-unwritable', message);
-  }
-  if (/^SQLITE_(CANTOPEN|READONLY|PERM)/.test(code)) {
-    return explain(
-      'store-unwritable',
-      'The store cannot be opened for writing. Check the permissions of TOPOPLAN_HOME.',
-    );
-  }
-  if (code.startsWith('SQLITE_BUSY')) {
-    return explain('store-busy', 'Another process has kept the store locked for too long. Try again.');
-  }
-  return error;
 }

@@ -1,98 +1,134 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Kysely, sql } from 'kysely';
+import type { Kysely } from 'kysely';
 import { messageOf, refusal } from '../tosca/diagnostics.js';
+import type { Backend, Database } from './backend.js';
+import { explainStoreError } from './errors.js';
 import { MIGRATIONS } from './migrations.js';
+import type { OutageOptions } from './postgres/connections.js';
 import type { Tables } from './schema.js';
-import { DAMAGED, explainStoreError, sqliteDialect, useWriteAheadLog } from './sqlite.js';
+import { sqliteBackend } from './sqlite.js';
 import { loadVault, type Vault } from './vault.js';
-
-export type Database = Kysely<Tables>;
 
 /** Within a transaction, `db` is that transaction. */
 export interface Store {
   db: Database;
   vault: Vault;
+  backend: Backend;
+}
+
+export interface StoreOptions extends OutageOptions {
+  /** Of PostgreSQL. Without it, the store is a SQLite file in the data folder. */
+  databaseUrl?: string;
+  /** For a new store that has no key yet. Default: a random one. */
+  firstKey?: string;
 }
 
 export const FORMAT_VERSION = MIGRATIONS.length;
+export const STORE_FILE = 'topoplan.db';
+export const KEY_FILE = 'key';
 
-/** Opens the store in the data folder, making or migrating it. A newer or damaged one is refused untouched. */
-export async function openStore(home: string): Promise<Store> {
+/** Opens the store of a data folder, making or migrating it. A newer or damaged one is refused untouched. */
+export async function openStore(
+  home: string,
+  { databaseUrl, firstKey, ...outages }: StoreOptions = {},
+): Promise<Store> {
+  await makeHome(home);
+  const connect = async (): Promise<Backend> =>
+    databaseUrl
+      ? (await import('./postgres/backend.js')).postgresBackend(databaseUrl, outages)
+      : sqliteBackend(join(home, STORE_FILE));
+  return openOn(connect, (isNew) => loadVault(join(home, KEY_FILE), isNew, firstKey));
+}
+
+export async function makeHome(home: string): Promise<void> {
   await mkdir(home, { recursive: true, mode: 0o700 }).catch((cause: unknown) => {
     const message = `The data folder cannot be made: ${messageOf(cause)}. Set TOPOPLAN_HOME to a folder of yours.`;
     throw refusal('store-unwritable', message, undefined, { cause });
   });
-  const file = join(home, 'topoplan.db');
-  let db: Database | undefined;
+}
+
+export async function openOn(
+  connect: () => Promise<Backend> | Backend,
+  vaultFor: (isNew: boolean) => Promise<Vault> | Vault,
+): Promise<Store> {
+  let backend: Backend | undefined;
   try {
-    db = new Kysely<Tables>({ dialect: sqliteDialect(file) });
-    const format = await readFormat(db, file);
-    if (format) await checkPages(db, file);
-    const vault = await loadVault(join(home, 'key'), format === undefined);
-    if (format) checkKey(vault, format.key_check, file);
-    await useWriteAheadLog(db);
-    await sql`pragma synchronous = full`.execute(db);
-    if (format?.version !== FORMAT_VERSION) await migrate(db, vault, file);
-    return { db, vault };
+    backend = await connect();
+    const format = await readFormat(backend, backend.db);
+    if (format) await backend.check();
+    const store = { db: backend.db, vault: await vaultFor(format === undefined), backend };
+    if (format) checkKey(store, format);
+    await backend.prepare();
+    if (format?.version !== FORMAT_VERSION) await migrate(store);
+    return store;
   } catch (error) {
-    await db?.destroy();
+    await backend?.db.destroy();
     throw explainStoreError(error);
   }
 }
 
-async function readFormat(db: Database, file: string): Promise<Tables['store_format'] | undefined> {
-  const { rows } = await sql<{ name: string }>`select name from sqlite_master where type = 'table'`.execute(db);
-  if (rows.length === 0) return undefined;
-  const isOurs = rows.some(({ name }) => name === 'store_format');
+type Format = Tables['store_format'];
+
+async function readFormat(backend: Backend, db: Database): Promise<Format | undefined> {
+  const tables = await backend.tableNames(db);
+  if (tables.length === 0) return undefined;
+  const isOurs = tables.includes('store_format');
   const format = isOurs ? await db.selectFrom('store_format').selectAll().executeTakeFirst() : undefined;
   if (!format) {
-    throw refusal('store-damaged', 'This is not a topoplan store, or it is damaged. Restore it from a backup.', {
-      file,
-    });
+    const message = 'This is not a topoplan store, or it is damaged. Restore it from a backup.';
+    throw refusal('store-damaged', message, placeOf(backend));
   }
   if (format.version > FORMAT_VERSION) {
     const message = `The store has format ${format.version}, and this topoplan reads up to ${FORMAT_VERSION}. Upgrade topoplan.`;
-    throw refusal('store-newer', message, { file });
+    throw refusal('store-newer', message, placeOf(backend));
   }
   return format;
 }
 
-/** A larger store would take too long for every command. Its damage shows when that part is read. */
-const MOST_CHECKED_PAGES = 4096;
-
-async function checkPages(db: Database, file: string): Promise<void> {
-  const size = await sql<{ page_count: number }>`pragma page_count`.execute(db);
-  if (size.rows.some(({ page_count }) => page_count > MOST_CHECKED_PAGES)) return;
-  const { rows } = await sql<{ quick_check: string }>`pragma quick_check(1)`.execute(db);
-  if (rows[0]?.quick_check !== 'ok') throw refusal('store-damaged', DAMAGED, { file });
+function placeOf({ file }: Backend): { file: string } | undefined {
+  return file === undefined ? undefined : { file };
 }
 
-function checkKey(vault: Vault, check: Buffer, file: string): void {
+function checkKey({ vault, backend }: Store, { key_check }: Format): void {
   try {
-    vault.open(check);
+    vault.open(key_check);
   } catch (cause) {
-    const message = 'The store was encrypted with another key. Put its key file back, or correct TOPOPLAN_KEY.';
-    throw refusal('key-wrong', message, { file }, { cause });
+    const remedy = backend.isCluster
+      ? 'All servers of a cluster need the same one: set TOPOPLAN_KEY to it.'
+      : 'Put its key file back, or correct TOPOPLAN_KEY.';
+    throw refusal('key-wrong', `The store was encrypted with another key. ${remedy}`, placeOf(backend), { cause });
   }
 }
 
-async function migrate(db: Database, vault: Vault, file: string): Promise<void> {
-  await db.transaction().execute(async (transaction) => {
-    // Another process may have got here first.
-    const format = await readFormat(transaction, file);
+async function migrate(store: Store): Promise<void> {
+  const { backend, vault } = store;
+  await backend.migrating(async (db) => {
+    // Another process may have got here first, and in a cluster with a key of its own.
+    const format = await readFormat(backend, db);
+    if (format) checkKey(store, format);
     for (const migration of MIGRATIONS.slice(format?.version ?? 0)) {
-      await migration(transaction as unknown as Kysely<unknown>, 'blob');
+      await migration(db as unknown as Kysely<unknown>, backend.columnTypes);
     }
-    await transaction.deleteFrom('store_format').execute();
+    await db.deleteFrom('store_format').execute();
     const row = { version: FORMAT_VERSION, key_check: format?.key_check ?? vault.seal('topoplan') };
-    await transaction.insertInto('store_format').values(row).execute();
+    await db.insertInto('store_format').values(row).execute();
   });
 }
 
-export function inTransaction<T>(store: Store, work: (store: Store) => Promise<T>): Promise<T> {
-  return store.db.transaction().execute((db) => work({ ...store, db }));
+/** `work` may be run again after a lost connection, and is then told so: its last commit may have gone through. */
+export function inTransaction<T>(store: Store, work: (store: Store, again: boolean) => Promise<T>): Promise<T> {
+  return store.backend.retrying((again) => store.db.transaction().execute((db) => work({ ...store, db }, again)));
+}
+
+/** Keeps the rows that a query reads from changing until the transaction ends. SQLite has one writer anyway. */
+export function locking<Query extends { forUpdate(): Query; forShare(): Query }>(
+  { backend }: Store,
+  mode: 'forUpdate' | 'forShare',
+  query: Query,
+): Query {
+  return backend.isCluster ? query[mode]() : query;
 }
 
 /** Keeps statements under every database's limit on parameters. */

@@ -15,6 +15,11 @@ export class Vault {
     this.#key = key;
   }
 
+  /** As a key file holds it. */
+  keyText(): string {
+    return `${this.#key.toString('base64')}\n`;
+  }
+
   sealBytes(plain: Buffer): Buffer {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(CIPHER, this.#key, nonce);
@@ -42,26 +47,29 @@ export class Vault {
 }
 
 /** The key comes from `TOPOPLAN_KEY`, else from the file, which is made only for a store that is new. */
-export async function loadVault(file: string, storeIsNew: boolean): Promise<Vault> {
+export async function loadVault(file: string, storeIsNew: boolean, firstKey?: string): Promise<Vault> {
   const fromEnvironment = process.env.TOPOPLAN_KEY;
-  if (!fromEnvironment && storeIsNew) await createKeyFile(file);
+  if (!fromEnvironment && storeIsNew) await createKeyFile(file, firstKey);
   const text =
     fromEnvironment ||
     (await readFile(file, 'utf8').catch((cause: unknown) => {
-      const message = "The store's key cannot be read. Put the file back, or set TOPOPLAN_KEY to its content.";
+      const message = "The store's key cannot be read. Put the file here, or set TOPOPLAN_KEY to its content.";
       throw refusal('key-missing', message, { file }, { cause });
     }));
+  return vaultOf(text, fromEnvironment ? 'TOPOPLAN_KEY' : file);
+}
+
+export function vaultOf(text: string, source: string): Vault {
   const key = Buffer.from(text, 'base64');
   if (key.length === KEY_BYTES) return new Vault(key);
-  const message = `${fromEnvironment ? 'TOPOPLAN_KEY' : file} has to hold ${KEY_BYTES} bytes in base64.`;
-  throw refusal('key-malformed', message);
+  throw refusal('key-malformed', `${source} has to hold ${KEY_BYTES} bytes in base64.`);
 }
 
 /** Linking makes the file appear whole, and lets only the first of several processes win. */
-async function createKeyFile(file: string): Promise<void> {
+async function createKeyFile(file: string, text = new Vault(randomBytes(KEY_BYTES)).keyText()): Promise<void> {
   const draft = `${file}.${randomBytes(6).toString('hex')}`;
   try {
-    await writeFile(draft, `${randomBytes(KEY_BYTES).toString('base64')}\n`, { mode: 0o600, flush: true });
+    await writeFile(draft, text, { mode: 0o600, flush: true });
     await link(draft, file);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;

@@ -1,13 +1,16 @@
 import { type Instance, instancesOf, type Model } from '../model/model.js';
 import type { Application, ApplicationRecord } from './applications.js';
 import { CLAIM_MS, holdClaim, ownerColumns } from './claims.js';
-import type { InvocationRow, RunRow } from './runs.js';
+import { explainStoreError } from './errors.js';
+import { idleJob, type Job, putJob } from './jobs.js';
+import { type InvocationRow, type RunRow, saveRun, saveRunSpec } from './runs.js';
 import type { Tables } from './schema.js';
-import { explainStoreError } from './sqlite.js';
-import { inBatches, inTransaction, type Store } from './store.js';
+import { inBatches, inTransaction, locking, newId, type Store } from './store.js';
 
 /** How long a write that nobody waits for may be held back, to share a commit with the next. */
 const LINGER_MS = 50;
+/** For this long after a commit began, nobody can have taken the claim. */
+const SURE_MS = CLAIM_MS * 0.8;
 
 type Work = (store: Store) => Promise<unknown>;
 
@@ -29,12 +32,16 @@ export class Writer {
   readonly #callbacks: (() => void)[] = [];
   readonly #instances = new Set<Instance>();
   readonly #invocations = new Map<InvocationRow, string>();
+  readonly #specs = new Map<string, unknown>();
+  /** Each run that was saved, with the JSON of the job that it was last given. */
+  readonly #runs = new Map<string, Pick<RunRow, 'status' | 'waits'> & { job?: string }>();
   readonly #appended = new Map<string, { table: 'journal' | 'events'; run: string; last: number; items: unknown[] }>();
 
   #committing: Promise<void> = Promise.resolve();
   #next: Promise<void> | undefined;
   #linger: NodeJS.Timeout | undefined;
   #closed = false;
+  #renewedAt = 0;
 
   /** The claim is taken already, unless `create` follows. `model` is what the store holds. */
   constructor(store: Store, application: string, owner: string, model?: Model) {
@@ -57,6 +64,14 @@ export class Writer {
     this.#flushSoon();
   }
 
+  /** Runs inside the next commit, and gives its result once that is durable. */
+  async perform<T>(work: (store: Store) => Promise<T>): Promise<T> {
+    let result: T | undefined;
+    this.defer(async (store) => (result = await work(store)));
+    await this.flush();
+    return result as T;
+  }
+
   /** Calls back once everything so far is durable, and never if that fails. */
   whenDurable(callback: () => void): void {
     this.#callbacks.push(callback);
@@ -64,12 +79,12 @@ export class Writer {
   }
 
   create({ name, createdAt }: Pick<Application, 'name' | 'createdAt'>, record: ApplicationRecord): void {
-    const row = { id: this.#application, name, live_name: name, created_at: createdAt, ...ownerColumns(this.#owner) };
+    const row = { id: this.#application, name, live_name: name, created_at: createdAt };
     this.#keepRenewing();
-    this.#creation = ({ db, vault }) =>
-      db
+    this.#creation = (store) =>
+      store.db
         .insertInto('applications')
-        .values({ ...row, record: vault.seal(record) })
+        .values({ ...row, ...ownerColumns(store, this.#owner), record: store.vault.seal(record) })
         .execute();
   }
 
@@ -98,15 +113,14 @@ export class Writer {
   }
 
   saveRun(run: RunRow): void {
-    const changing = { status: run.status, record: this.#store.vault.seal(run) };
-    const row = { id: run.id, application_id: run.application, number: run.number, ...changing };
-    this.defer(({ db }) =>
-      db
-        .insertInto('runs')
-        .values(row)
-        .onConflict((conflict) => conflict.column('id').doUpdateSet(changing))
-        .execute(),
-    );
+    const saved = structuredClone(run);
+    this.#runs.set(run.id, { ...this.#runs.get(run.id), status: saved.status, waits: saved.waits });
+    this.defer((store) => saveRun(store, saved));
+  }
+
+  saveSpec(run: string, spec: unknown): void {
+    this.#specs.set(run, spec);
+    this.#flushSoon();
   }
 
   saveInvocation(run: string, invocation: InvocationRow): void {
@@ -130,9 +144,16 @@ export class Writer {
       await new Promise((resolve) => setImmediate(resolve));
       this.#next = undefined;
       await this.#commit();
+      // The process may have been frozen meanwhile, and whoever waits is about to act.
+      while (!this.#closed && !this.#isSure()) await this.#commit();
     });
     this.#committing = this.#next;
     return this.#next;
+  }
+
+  /** Resolves if the claim still holds. It costs a commit only after a freeze or an outage. */
+  async confirm(): Promise<void> {
+    if (!this.#isSure()) await this.flush();
   }
 
   /** Commits what is left and gives up the claim. */
@@ -142,7 +163,7 @@ export class Writer {
     if (this.#closed) return;
     this.#closed = true;
     await this.flush().catch(async (error: unknown) => {
-      await holdClaim(this.#store, this.#application, this.#owner, false).catch(() => undefined);
+      await holdClaim(this.#store, this.#application, this.#owner, { keep: false }).catch(() => undefined);
       throw error;
     });
   }
@@ -150,6 +171,10 @@ export class Writer {
   /** Not before the application exists: copying its CSAR may take longer than a claim lasts. */
   #keepRenewing(): void {
     this.#renewal = setInterval(() => this.#flushSoon(), CLAIM_MS / 4).unref();
+  }
+
+  #isSure(): boolean {
+    return Date.now() - this.#renewedAt < SURE_MS;
   }
 
   #flushSoon(): void {
@@ -162,19 +187,57 @@ export class Writer {
     clearTimeout(this.#linger);
     this.#linger = undefined;
     // Everything is encoded before the first wait, so a commit holds the state of one moment.
-    const work = [...this.#work.splice(0), this.#takeInstances(), this.#takeInvocations(), this.#takeAppended()];
+    const work = [
+      ...this.#takeSpecs(),
+      ...this.#work.splice(0),
+      this.#takeInstances(),
+      this.#takeInvocations(),
+      this.#takeAppended(),
+      ...this.#takeJobs(),
+    ];
     const callbacks = this.#callbacks.splice(0);
-    const keepClaim = !this.#closed;
+    const claim = { keep: !this.#closed, commit: newId() };
     const creation = this.#creation;
     this.#creation = undefined;
-    await inTransaction(this.#store, async (store) => {
+    let renewedAt = 0;
+    await inTransaction(this.#store, async (store, again) => {
+      if (again && (await this.#lastCommit(store)) === claim.commit) return;
+      renewedAt = Date.now();
       await creation?.(store);
-      await holdClaim(store, this.#application, this.#owner, keepClaim);
+      await holdClaim(store, this.#application, this.#owner, claim);
       for (const step of work) await step(store);
     }).catch((error: unknown) => {
       throw explainStoreError(error);
     });
+    this.#renewedAt = renewedAt;
     for (const callback of callbacks) callback();
+  }
+
+  async #lastCommit(store: Store): Promise<string | null | undefined> {
+    const query = store.db.selectFrom('applications').select('last_commit').where('id', '=', this.#application);
+    return (await locking(store, 'forUpdate', query).executeTakeFirst())?.last_commit;
+  }
+
+  #takeSpecs(): Work[] {
+    const specs = [...this.#specs].map(([run, spec]) => [run, this.#store.vault.seal(spec)] as const);
+    this.#specs.clear();
+    return specs.map(
+      ([run, spec]) =>
+        (store) =>
+          saveRunSpec(store, run, spec),
+    );
+  }
+
+  /** A run that this owner drives is looked at when the claim would run out. */
+  #takeJobs(): Work[] {
+    return [...this.#runs].flatMap(([id, run]): Work[] => {
+      const isDriven = run.status === 'running' && !this.#closed;
+      const job: Job | undefined = isDriven ? { afterMs: CLAIM_MS, needsPlace: false } : idleJob(run);
+      const json = JSON.stringify(job ?? null);
+      if (json === run.job) return [];
+      run.job = json;
+      return [(store) => putJob(store, id, job)];
+    });
   }
 
   #takeInstances(): Work {

@@ -12,6 +12,8 @@ export interface TcpProxy {
   drop(): void;
   /** Cuts every open connection once clients have sent this many more bytes. */
   dropAfter(bytes: number): void;
+  /** Passes on the next request that holds this text, and cuts every open connection in place of the reply. */
+  dropReplyTo(text: string): void;
   close(): Promise<void>;
 }
 
@@ -24,12 +26,17 @@ export async function startTcpProxy(target: {
   const { port, address = '127.0.0.1', roundTripMs = 0 } = target;
   const sockets = new Set<Socket>();
   let dropAt = Infinity;
+  let unanswered: string | undefined;
   const later = (action: () => void) => (roundTripMs > 0 ? void setTimeout(action, roundTripMs / 2) : action());
 
   function forward(from: Socket, to: Socket, direction: 'up' | 'down') {
     sockets.add(from.setNoDelay(true));
     from.on('data', (chunk) => {
       proxy.bytes[direction] += chunk.length;
+      if (unanswered && direction === 'up' && chunk.includes(unanswered)) {
+        unanswered = undefined;
+        to.removeAllListeners('data').once('data', () => proxy.drop());
+      }
       if (proxy.bytes.up < dropAt) return later(() => to.write(chunk) || from.pause());
       dropAt = Infinity;
       proxy.drop();
@@ -64,6 +71,9 @@ export async function startTcpProxy(target: {
     },
     dropAfter(bytes) {
       dropAt = proxy.bytes.up + bytes;
+    },
+    dropReplyTo(text) {
+      unanswered = text;
     },
     async close() {
       proxy.drop();

@@ -2,6 +2,8 @@ import type { Diagnostic } from '../../tosca/diagnostics.js';
 
 export interface WorkerSettings {
   home: string;
+  /** A run waits for the database to come back. A request is refused instead. */
+  waitsOutOutages: boolean;
   allowLocal: boolean;
 }
 

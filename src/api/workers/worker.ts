@@ -15,8 +15,8 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => undefined);
 // On a busy machine, answering requests comes before running plans.
 setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
 
-const { home, allowLocal } = JSON.parse(process.argv[2]!) as WorkerSettings;
-const opening = openPlatform({ home }).then((platform) => (allowLocal ? platform : withoutLocalLocations(platform)));
+const { allowLocal, ...options } = JSON.parse(process.argv[2]!) as WorkerSettings;
+const opening = openPlatform(options).then((platform) => (allowLocal ? platform : withoutLocalLocations(platform)));
 
 async function perform({ id, task, user, args }: TaskMessage): Promise<ReplyMessage> {
   try {

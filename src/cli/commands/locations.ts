@@ -14,4 +14,10 @@ export function addLocationCommands(program: Command): void {
   ).action((names: string[], options: { json?: boolean }) =>
     withBackend(async (backend) => (await import('./location-work.js')).showChecks(backend, names, options)),
   );
+
+  withJson(
+    locations.command('forget-key <host>').description('forget the remembered key of a host that was reinstalled'),
+  ).action(async (host: string, options: { json?: boolean }) =>
+    (await import('../installation.js')).forgetKey(host, options),
+  );
 }

@@ -3,7 +3,6 @@ import type { InvocationRecord } from '../../../service-tasks/run-context.js';
 import { copyModel, instancesOf, type Release, releaseOf, required } from '../../model/model.js';
 import { snapshotOf } from '../../store/applications.js';
 import { saveRelease } from '../../store/releases.js';
-import { saveRunSpec } from '../../store/runs.js';
 import { Diagnostics, Refusal, refusal } from '../../tosca/diagnostics.js';
 import { declaredCount } from '../../tosca/pairing.js';
 import type { Template } from '../../tosca/topology.js';
@@ -84,7 +83,7 @@ export async function correct(
       spec.corrected[faulty.id] = release.id;
     }
     spec.parts[spec.main]!.target = snapshotOf(main.target);
-    custody.writer.defer((store) => saveRunSpec(store, run.id, spec));
+    custody.writer.saveSpec(run.id, spec);
     csar.close();
   };
   await (correction.csar === undefined ? apply(csarOf(faulty)) : withCsar(platform, correction.csar, undefined, apply));

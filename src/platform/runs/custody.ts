@@ -28,7 +28,7 @@ export async function takeCustody({ store }: Platform, id: string): Promise<Cust
     const working = await loadModel(store, application);
     return { application, working, writer: new Writer(store, id, owner, working) };
   } catch (error) {
-    await holdClaim(store, id, owner, false);
+    await holdClaim(store, id, owner, { keep: false });
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { BoundPlan } from '../../bpmn/plan.js';
 import type { Answer, Execution, RunOutcome } from '../../engine/contract.js';
-import { explainStoreError } from '../../store/sqlite.js';
+import { explainStoreError } from '../../store/errors.js';
 import { conclude } from './conclude.js';
 import { underCustody } from './custody.js';
 import { followPlan } from './follow-plan.js';

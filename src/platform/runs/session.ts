@@ -9,14 +9,16 @@ import type { Locations } from '../../locations/locations.js';
 import { type Model, required } from '../../model/model.js';
 import type { Secrets } from '../../model/secrets.js';
 import { restoreModel } from '../../store/applications.js';
+import { thisMachine } from '../../store/claims.js';
+import { storedLeases } from '../../store/leases.js';
 import { loadReleases } from '../../store/releases.js';
-import { loadInvocations, loadRunSpec, saveRunSpec } from '../../store/runs.js';
+import { loadInvocations, loadRunSpec } from '../../store/runs.js';
 import { isMap } from '../../tosca/value.js';
 import type { Platform } from '../platform.js';
 import { filesOf } from '../releases.js';
 import { secretsOf } from '../secrets-of.js';
 import type { Custody } from './custody.js';
-import { knownHostsIn } from './known-hosts.js';
+import { KNOWN_HOSTS_FILE, knownHostsOf } from './known-hosts.js';
 import { type History, loadHistory, Recorder } from './recorder.js';
 import { partOf, type Run, type RunEvent, type RunSpec } from './run.js';
 import { stuckSteps } from './stuck-steps.js';
@@ -101,8 +103,16 @@ export class Session {
     for (const inputs of Object.values(spec.overrides)) this.secrets.learn(inputs);
     for (const { outputs = {} } of invocations) this.secrets.learn(outputs);
     for (const { entry } of history.journal) if (isMap(entry.variables)) this.secrets.learn(entry.variables);
-    const knownHosts = knownHostsIn(platform.home);
-    this.hosts = openHosts({ knownHosts });
+    const { home, store } = platform;
+    const localFolder = localFolderOf(platform, application.id);
+    const knownHostsFile = join(store.backend.isCluster ? localFolder : home, KNOWN_HOSTS_FILE);
+    const runsCodeHere = required(models, spec.main).target.settings.allowLocal;
+    this.hosts = openHosts({
+      knownHosts: knownHostsOf(platform, { writer, copy: runsCodeHere ? knownHostsFile : undefined }),
+      beforeStart: () => writer.confirm(),
+      localScope: store.backend.isCluster ? `${thisMachine()} ${home}` : undefined,
+    });
+    const leases = storedLeases(store, (work) => writer.perform(work));
     let locations: Promise<Locations> | undefined;
     this.#context = {
       application,
@@ -112,10 +122,10 @@ export class Session {
       secrets: this.secrets,
       hosts: this.hosts,
       plugins,
-      localFolder: localFolderOf(platform, application.id),
-      knownHostsFile: knownHosts.path,
+      localFolder,
+      knownHostsFile,
       filesOf,
-      location: async (name: string) => (await (locations ??= platform.locations())).get(name),
+      location: async (name: string) => (await (locations ??= platform.locations(leases))).get(name),
     };
     this.invoker = new Invoker(this.#context, invocations, spec.policy);
   }
@@ -154,7 +164,7 @@ export class Session {
   saveShape(): void {
     this.#courses.clear();
     this.custody.writer.saveModel(this.custody.working);
-    this.custody.writer.defer((store) => saveRunSpec(store, this.run.id, this.spec));
+    this.custody.writer.saveSpec(this.run.id, this.spec);
   }
 
   saveRun(change: Partial<Run>): void {

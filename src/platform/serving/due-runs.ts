@@ -1,5 +1,6 @@
 /** The runs that a server takes up by itself: queued, interrupted, or waiting for a timer that is due. */
 import { applicationById } from '../../store/applications.js';
+import { openRuns } from '../../store/runs.js';
 import { now } from '../../store/store.js';
 import type { Platform } from '../platform.js';
 import type { Run } from '../runs/run.js';
@@ -11,10 +12,8 @@ export function isDue({ status, waits }: Run): boolean {
 
 /** Oldest first. Those that `isKnown` are not even read. */
 export async function dueRuns({ store }: Platform, isKnown: (run: string) => boolean): Promise<Run[]> {
-  const query = store.db.selectFrom('runs').select(['id', 'record']).where('status', 'in', ['running', 'waiting']);
-  const rows = (await query.execute()).filter(({ id }) => !isKnown(id));
   const found = [];
-  for (const run of rows.map(({ record }) => store.vault.open<Run>(record)).filter(isDue)) {
+  for (const run of (await openRuns<Run>(store, isKnown)).filter(isDue)) {
     if (!(await applicationById(store, run.application)).owner) found.push(run);
   }
   return found.sort((a, b) => a.startedAt.localeCompare(b.startedAt));

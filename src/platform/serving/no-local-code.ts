@@ -1,9 +1,9 @@
 /** What keeps a server that lacks `--allow-local` from running a CSAR's code on its own machine. */
-import type { Allocation } from '../../locations/driver.js';
 import { isNode } from '../../model/model.js';
 import { type Application, loadModel, snapshotOf } from '../../store/applications.js';
 import { loadRunSpec } from '../../store/runs.js';
 import { type Refusal, refusal } from '../../tosca/diagnostics.js';
+import { isLocalHost, refusingLocal } from '../local-locations.js';
 import type { Platform } from '../platform.js';
 import type { RunSpec } from '../runs/run.js';
 
@@ -14,18 +14,8 @@ export function localRefusal(cause: string): Refusal {
 
 /** The same platform, whose local locations refuse to be used. */
 export function withoutLocalLocations(platform: Platform): Platform {
-  return {
-    ...platform,
-    async locations() {
-      const locations = await platform.locations();
-      const get: typeof locations.get = async (name) => {
-        const location = await locations.get(name);
-        if (location.local) throw localRefusal(`The location "${name}" is the server's machine`);
-        return location;
-      };
-      return { ...locations, get };
-    },
-  };
+  const refuse = (name: string): Refusal => localRefusal(`The location "${name}" is the server's machine`);
+  return { ...platform, locations: async (leases) => refusingLocal(await platform.locations(leases), refuse) };
 }
 
 /** Looks at what runs now, and at the models that resuming or rolling back would lead to. */
@@ -37,10 +27,7 @@ export async function refuseLocalApplication(platform: Platform, application: Ap
     for (const { before, target } of Object.values(parts)) snapshots.push(before, target ?? before);
   }
   const nodes = snapshots.flatMap(({ instances }) => instances.filter(isNode));
-  const hasLocalHost = nodes.some(
-    ({ allocation }) => (allocation as Allocation | undefined)?.access?.transport === 'local',
-  );
-  if (hasLocalHost || snapshots.some(({ settings }) => settings.allowLocal)) {
+  if (nodes.some(isLocalHost) || snapshots.some(({ settings }) => settings.allowLocal)) {
     throw localRefusal(`"${application.name}" was deployed to run code on this machine`);
   }
   // A queued run has no hosts yet.

@@ -5,6 +5,9 @@ import Database from 'better-sqlite3';
 import { expect, it } from 'vitest';
 import { FORMAT_VERSION, openStore } from '../../src/store/store.js';
 import { scratchCli } from '../support/cli.js';
+import { storeBehaviour } from './store-behaviour.js';
+
+storeBehaviour(async () => '');
 
 function execute(file: string, statement: string) {
   const database = new Database(file);
@@ -33,9 +36,8 @@ it.each(SPOILERS)('refuses a store that is %s, and leaves it untouched', async (
   expect(readFileSync(file).equals(before)).toBe(true);
 });
 
-it('lets several processes create one store at once, with one private key', async () => {
+it('keeps its key private', async () => {
   const cli = scratchCli();
-  await Promise.all(Array.from({ length: 5 }, () => cli.run('list')));
   await (await openStore(cli.home)).db.destroy();
   expect(statSync(join(cli.home, 'key')).mode & 0o777).toBe(0o600);
 });

@@ -1,15 +1,15 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { Platform } from '../platform/platform.js';
-import type { Run } from '../platform/runs/run.js';
-import { dueRuns } from '../platform/serving/due-runs.js';
-import { type IdempotencyKey, runOfKey } from '../store/idempotency-keys.js';
-import { messageOf, refusal } from '../tosca/diagnostics.js';
-import type { Limits } from './limits.js';
-import type { ChangeBody, Continuation } from './schemas/changes.js';
-import type { Pool, Worker } from './workers/pool.js';
+import type { Platform } from '../../platform/platform.js';
+import type { Run } from '../../platform/runs/run.js';
+import { type IdempotencyKey, runOfKey } from '../../store/idempotency-keys.js';
+import { messageOf, refusal } from '../../tosca/diagnostics.js';
+import type { Limits } from '../limits.js';
+import type { ChangeBody, Continuation } from '../schemas/changes.js';
+import type { Pool, Worker } from '../workers/pool.js';
+import { jobQueue } from './job-queue.js';
+import { type Queue, SWEEP_MS, type Taker } from './queue.js';
+import { sweptQueue } from './swept-queue.js';
 
-const SWEEP_MS = 1000;
 const LONGEST_PAUSE_MS = 300_000;
 
 interface Parts {
@@ -21,13 +21,10 @@ interface Parts {
   onRest: (run: Pick<Run, 'kind' | 'status'>, seconds: number) => void;
 }
 
-/**
- * Decides when and where runs go on. Its queue is only an order: a queued run is in the store like an interrupted
- * one, so a restart finds both.
- */
-export class Scheduler {
+/** Decides when runs go on, and in which worker. */
+export class Scheduler implements Taker {
   readonly #parts: Parts;
-  readonly #queue = new Set<string>();
+  readonly #queue: Queue;
   readonly #driven = new Set<string>();
   readonly #starting = new Map<string, Promise<string>>();
   /** Runs that could not be taken up, or whose worker died. They are tried again, ever more rarely. */
@@ -37,11 +34,17 @@ export class Scheduler {
   #stopped = false;
 
   constructor(parts: Parts) {
+    const { platform, log } = parts;
     this.#parts = parts;
+    this.#queue = (platform.store.backend.isCluster ? jobQueue : sweptQueue)(platform, this, log);
+  }
+
+  get freePlaces(): number {
+    return this.#stopped ? 0 : this.#parts.limits.maxRuns - this.#slots;
   }
 
   get counts(): { running: number; queued: number } {
-    return { running: this.#slots, queued: this.#queue.size + this.#recording };
+    return { running: this.#slots, queued: this.#queue.length + this.#recording };
   }
 
   /** Resolves with the run's id once it is on record. */
@@ -64,17 +67,20 @@ export class Scheduler {
   }
 
   /** Takes up interrupted runs and due timers, until `signal` aborts. */
-  async watch(signal: AbortSignal): Promise<void> {
-    do await this.#sweep().catch((error: unknown) => this.#parts.log.error({ err: error }, 'cannot look for due runs'));
-    while (await sleep(SWEEP_MS, true, { signal }).catch(() => false));
-    this.#stopped = true;
+  watch(signal: AbortSignal): Promise<void> {
+    signal.addEventListener('abort', () => (this.#stopped = true));
+    return this.#queue.watch(signal);
   }
 
-  async #sweep(): Promise<void> {
-    const found = await dueRuns(this.#parts.platform, (id) => this.#queue.has(id) || this.#driven.has(id));
-    for (const { id } of found) if ((this.#setbacks.get(id)?.until ?? 0) <= Date.now()) this.#queue.add(id);
-    for (const [id, { until }] of this.#setbacks) if (until + LONGEST_PAUSE_MS < Date.now()) this.#setbacks.delete(id);
-    this.#advance();
+  wants(id: string): boolean {
+    return !this.#stopped && !this.#driven.has(id) && (this.#setbacks.get(id)?.until ?? 0) <= Date.now();
+  }
+
+  takeUp(id: string): void {
+    this.#driven.add(id);
+    void this.#drive((worker) => worker.call('', 'takeUpRun', id))
+      .catch((error: unknown) => this.#putOff(id, error))
+      .then((driven) => driven || this.#driven.delete(id));
   }
 
   #refuseIfFull(): void {
@@ -86,29 +92,15 @@ export class Scheduler {
 
   async #record(user: string, body: ChangeBody, idempotencyKey?: IdempotencyKey): Promise<string> {
     this.#refuseIfFull();
-    const { helpers, limits } = this.#parts;
-    if (this.#slots < limits.maxRuns && this.#queue.size === 0) {
+    if (this.freePlaces > 0 && this.#queue.length === 0) {
       return (await this.#drive((worker) => worker.call(user, 'start', body, { idempotencyKey })))!;
     }
     this.#recording++;
-    const id = await helpers
+    const id = await this.#parts.helpers
       .use((worker) => worker.call(user, 'start', body, { idempotencyKey, queue: true }))
       .finally(() => this.#recording--);
     this.#queue.add(id);
-    this.#advance();
     return id;
-  }
-
-  #advance(): void {
-    for (const id of this.#queue) {
-      if (this.#stopped || this.#slots >= this.#parts.limits.maxRuns) return;
-      this.#queue.delete(id);
-      if (this.#driven.has(id)) continue;
-      this.#driven.add(id);
-      void this.#drive((worker) => worker.call('', 'takeUpRun', id))
-        .catch((error: unknown) => this.#putOff(id, error))
-        .then((driven) => driven || this.#driven.delete(id));
-    }
   }
 
   /** Holds a slot from `begin` until the run that it names is at rest. */
@@ -123,7 +115,7 @@ export class Scheduler {
         })
         .finally(() => {
           this.#slots--;
-          this.#advance();
+          this.#queue.advance();
         })
         .catch(reject);
     });
@@ -133,6 +125,7 @@ export class Scheduler {
     const { log, onRest } = this.#parts;
     const began = performance.now();
     this.#driven.add(id);
+    log.debug({ run: id, worker: worker.pid }, 'run under way');
     try {
       const run = await worker.call('', 'finish', id);
       // Still running: it only passed an answer on to the process that drives the run.
@@ -148,6 +141,8 @@ export class Scheduler {
 
   #putOff(id: string, error: unknown): undefined {
     if (this.#stopped) return;
+    for (const [old, { until }] of this.#setbacks)
+      if (until + LONGEST_PAUSE_MS < Date.now()) this.#setbacks.delete(old);
     const count = (this.#setbacks.get(id)?.count ?? 0) + 1;
     const pause = Math.min((2 ** (count - 1) - 1) * SWEEP_MS, LONGEST_PAUSE_MS);
     this.#setbacks.set(id, { count, until: Date.now() + pause });
