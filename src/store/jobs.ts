@@ -19,15 +19,10 @@ export interface Job {
   needsPlace: boolean;
 }
 
-/** When the first of the run's timers is due. */
-export function firstDue({ waits }: Pick<RunRow, 'waits'>): string | undefined {
-  return waits.flatMap(({ due }) => due ?? []).sort()[0];
-}
-
 /** The job of a run that nobody drives. */
 export function idleJob(run: Pick<RunRow, 'status' | 'waits'>): Job | undefined {
   if (run.status === 'running') return { needsPlace: true };
-  const at = run.status === 'waiting' ? firstDue(run) : undefined;
+  const at = run.status === 'waiting' ? run.waits.flatMap(({ due }) => due ?? []).sort()[0] : undefined;
   return at === undefined ? undefined : { at, needsPlace: true };
 }
 

@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { copyFile, mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
@@ -101,5 +101,20 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
       server.stderr.destroy();
       await rm(folder, { recursive: true, force: true, maxRetries: 3 });
     },
+  };
+}
+
+/** That many hosts under one key, and a location of them. Up to 16 share a server, and with it their home. */
+export async function startSshdPool(count: number) {
+  const addresses = Array.from({ length: Math.min(count, 16) }, (_, index) => `127.0.0.${index + 1}`);
+  const servers: Sshd[] = [];
+  while (servers.length * 16 < count) servers.push(await startSshd({ addresses }));
+  const [{ user, privateKeyFile }] = servers;
+  for (const { folder } of servers.slice(1)) await copyFile(`${privateKeyFile}.pub`, join(folder, 'client.pub'));
+  const hosts = servers.flatMap(({ port }) => addresses.map((address) => `${address}:${port}`)).slice(0, count);
+  return {
+    servers,
+    location: { driver: 'ssh', user, privateKeyFile, hosts },
+    stop: async () => void (await Promise.all(servers.map((server) => server.stop()))),
   };
 }

@@ -77,6 +77,7 @@ export class Scheduler implements Taker {
   }
 
   takeUp(id: string): void {
+    this.#parts.log.info({ run: id }, 'taking up a run');
     this.#driven.add(id);
     void this.#drive((worker) => worker.call('', 'takeUpRun', id))
       .catch((error: unknown) => this.#putOff(id, error))
@@ -125,7 +126,6 @@ export class Scheduler implements Taker {
     const { log, onRest } = this.#parts;
     const began = performance.now();
     this.#driven.add(id);
-    log.debug({ run: id, worker: worker.pid }, 'run under way');
     try {
       const run = await worker.call('', 'finish', id);
       // Still running: it only passed an answer on to the process that drives the run.

@@ -30,7 +30,7 @@ export async function backup(platform: Platform, path: string): Promise<Backup> 
   const { vault } = platform.store;
   const file = resolve(path);
   const keyFile = process.env.TOPOPLAN_KEY ? undefined : keyFileOf(file);
-  for (const taken of [file, keyFile].filter((one) => one !== undefined && existsSync(one))) {
+  for (const taken of (keyFile ? [file, keyFile] : [file]).filter((one) => existsSync(one))) {
     throw refusal('file-exists', 'It is there already. Give the name of a new file.', { file: taken });
   }
   // Under its own name, a backup is always whole.
