@@ -66,9 +66,13 @@ export function undeployed(name: string): Error {
   return refusal('unknown-application', `"${name}" has been undeployed. Deploy it again first.`);
 }
 
+export async function loadInstances({ db, vault }: Store, application: string): Promise<Instance[]> {
+  const query = db.selectFrom('instances').select('data').where('application_id', '=', application);
+  return (await query.orderBy('position').execute()).map(({ data }) => vault.open<Instance>(data));
+}
+
 export async function loadModel(store: Store, application: Application): Promise<Model> {
-  const query = store.db.selectFrom('instances').select('data').where('application_id', '=', application.id);
-  const instances = (await query.orderBy('position').execute()).map(({ data }) => store.vault.open<Instance>(data));
+  const instances = await loadInstances(store, application.id);
   return restoreModel(store, application.id, {
     release: application.release,
     settings: application.settings,

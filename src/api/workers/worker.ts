@@ -13,7 +13,7 @@ if (!process.connected) process.exit();
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => undefined);
 
 // On a busy machine, answering requests comes before running plans.
-setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+setPriority(Math.min(getPriority() + constants.priority.PRIORITY_BELOW_NORMAL, constants.priority.PRIORITY_LOW));
 
 const { allowLocal, ...options } = JSON.parse(process.argv[2]!) as WorkerSettings;
 const opening = openPlatform(options).then((platform) => (allowLocal ? platform : withoutLocalLocations(platform)));

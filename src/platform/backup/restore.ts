@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { appendFile, chmod, copyFile, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { listApplications, loadModel } from '../../store/applications.js';
+import { isNode } from '../../model/model.js';
+import { listApplications, loadInstances } from '../../store/applications.js';
 import { type BackupSummary, dropFiles, fileIn, openBackupFile, summaryOf } from '../../store/backup-file.js';
 import { UNOWNED } from '../../store/claims.js';
 import { copyStore, isEmpty } from '../../store/copy.js';
@@ -105,7 +106,7 @@ function aboutBackup(error: unknown, file: string): unknown {
 async function refuseLocalHosts(source: Store): Promise<void> {
   const names: string[] = [];
   for (const application of await listApplications(source)) {
-    if ([...(await loadModel(source, application)).nodes.values()].some(isLocalHost)) names.push(application.name);
+    if ((await loadInstances(source, application.id)).filter(isNode).some(isLocalHost)) names.push(application.name);
   }
   if (names.length === 0) return;
   const message = `A cluster cannot manage hosts of the local driver, and these have some: ${names.join(', ')}. Migrate or undeploy them, and make a new backup.`;
