@@ -76,13 +76,14 @@ export class Carrier {
   /** Thrown by the work or by a condition. The engine would wrap it, or carry on. */
   #error: unknown;
 
-  constructor({ id, type }: Shape, context: Context, onIdle: Step) {
+  constructor({ id, type, isConditional }: Shape, context: Context, onIdle: Step) {
     const definition = { id, type: `bpmn:${type}`, parent, behaviour: { Service: WorkService } };
     this.#activity = new stock[type]!(definition, context.clone(undefined, this));
     this.#onIdle = onIdle;
     Object.defineProperty(this.#activity, 'formatter', { value: unformatted });
     // Without a listener the engine throws when it finds no flow to take. `left` sees that from the empty list.
-    this.#activity.on('error', () => {});
+    // With one, it publishes all of its events.
+    if (isConditional) this.#activity.on('error', () => {});
   }
 
   carry(passage: Passage): void {
@@ -132,11 +133,15 @@ interface Shape {
   /** A routing key of the engine, the same for equal shapes. */
   id: string;
   type: string;
+  isConditional: boolean;
 }
 
-export function shapeOf({ node, work }: Passage): Shape {
+export function shapeOf(passage: Passage): Shape {
+  const { node, work } = passage;
   const type = work ? 'ServiceTask' : routers.has(node.type) ? node.type : 'Task';
-  return { id: `${type}_${node.outgoing.length}_${node.outgoing.findIndex((flow) => flow.isDefault)}`, type };
+  const isConditional = node.outgoing.some((flow) => passage.condition(flow));
+  const id = [type, node.outgoing.length, node.outgoing.findIndex((flow) => flow.isDefault), isConditional].join('_');
+  return { id, type, isConditional };
 }
 
 /** Each flow names a target of its own, because the engine takes only one of several flows to the same target. */
