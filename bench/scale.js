@@ -16,9 +16,13 @@ function deploy(parts, operations, options) {
 }
 
 const CREATE = { operations: ['create'] };
+const independent = (parts) => parts.map((part) => ({ ...part, needs: [] }));
 const growth = {
   'Hosts, one operation each': [120, (size) => deploy(chains(size, 1), size, CREATE)],
-  'Operations on 20 hosts': [1000, (size) => deploy(chains(20, size / 20), size, CREATE)],
+  'Operations on 20 hosts, all ready at once': [
+    1000,
+    (size) => deploy(independent(chains(20, size / 20)), size, CREATE),
+  ],
   'Operations in one chain': [300, (size) => deploy(chains(1, size), size, CREATE)],
   'Instances of one node': [120, (size) => deploy(chains(1, 1), size, { ...CREATE, instances: size })],
   'Nodes with up to 20 dependencies each': [100, (size) => deploy(graph(size, 20), size, CREATE)],
