@@ -97,9 +97,13 @@ export class Connection {
   }
 
   async #remove(command: string, tries = TRIES): Promise<void> {
-    await this.use((session) => session.finish(command, CLEAN_UP_PATIENCE_MS)).catch((error: unknown) =>
-      error instanceof ContactLost && tries > 1 ? this.#remove(command, tries - 1) : Promise.reject(error as Error),
-    );
+    try {
+      const answer = await this.use((session) => session.finish(command, CLEAN_UP_PATIENCE_MS));
+      if (answer === undefined) throw new Error(`${this.name} did not finish the clean-up in time`);
+    } catch (error) {
+      if (!(error instanceof ContactLost) || tries === 1) throw error;
+      await this.#remove(command, tries - 1);
+    }
   }
 
   #noteIfIdle(): void {

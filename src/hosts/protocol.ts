@@ -142,6 +142,7 @@ _tp_remove() {
  * `_tp_report TOKEN KIND FOLDER [OUT ERR]` answers with the job's state, a slice of each stream and the outputs.
  * OUT and ERR are a block number, `end` or `none`; they default to those last asked for.
  * A `glance` forks nothing unless the job has printed something since.
+ * An answer is held back to be written in one piece, since sshd makes a packet of each write.
  */
 const REPORTER = `
 exec 2>/dev/null
@@ -159,12 +160,14 @@ _tp_judge() {
   _tp_state=\${_tp_line:-lost}
   case $_tp_state in cancelled | timeout) [ -e "$_tp_job/stopped" ] || _tp_state=stopping;; esac
 }
+_tp_flush() { printf %s "$_tp_held$1"; _tp_held=; }
 _tp_slice() {
-  printf %s "$_tp_part"
+  _tp_held=$_tp_held$_tp_part
   [ -s "$1" ] && [ "$2" != none ] || return
   _tp_block=$2
   [ "$2" != end ] || _tp_block=$(($(wc -c <"$1") / ${BLOCK_BYTES} - ${SLICE_BLOCKS - 1}))
   [ "$_tp_block" -gt 0 ] || _tp_block=0
+  _tp_flush
   echo "$_tp_block"
   dd if="$1" bs=${BLOCK_BYTES} skip="$_tp_block" count=${SLICE_BLOCKS}
 }
@@ -179,12 +182,14 @@ _tp_report() {
     fi
     echo "$4 $5" >"$3/seen"
   fi
-  printf %s "$_tp_part$1 $2 $_tp_state"
+  _tp_held="$_tp_part$1 $2 $_tp_state"
   _tp_slice "$3/stdout" "$_tp_out"
   _tp_slice "$3/stderr" "$_tp_err"
-  printf %s "$_tp_part"
-  case $_tp_state in exit*) [ ! -s "$3/outputs" ] || dd if="$3/outputs" bs=1024 count=${MAX_OUTPUTS_BYTES / 1024 + 1};; esac
-  printf %s "$_tp_end"
+  _tp_held=$_tp_held$_tp_part
+  case $_tp_state in exit*)
+    [ ! -s "$3/outputs" ] || { _tp_flush; dd if="$3/outputs" bs=1024 count=${MAX_OUTPUTS_BYTES / 1024 + 1}; }
+  esac
+  _tp_flush "$_tp_end"
 }`;
 
 /** The first thing to send. Every part of an answer begins with `part`, and the answer ends with `end`. */

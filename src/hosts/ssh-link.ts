@@ -77,7 +77,7 @@ export class SshDialer {
           if (error.level !== 'agent') reject(loginFailure(access, error));
         });
         client.connect({
-          sock: socket.connect(access.port, access.address, () => clearTimeout(timer)),
+          sock: gathering(socket.connect(access.port, access.address, () => clearTimeout(timer))),
           username: access.user,
           authHandler: methods,
           algorithms: { serverHostKey },
@@ -103,6 +103,20 @@ export class SshDialer {
       signal.removeEventListener('abort', abort);
     }
   }
+}
+
+/**
+ * ssh2 writes each packet in three pieces. This sends all that is written in one turn as one segment.
+ * A subclass would not do, since `connect` resets `write`.
+ */
+function gathering(socket: Socket): Socket {
+  const write = socket.write.bind(socket);
+  socket.write = (piece: Uint8Array | string) => {
+    socket.cork();
+    process.nextTick(() => socket.uncork());
+    return write(piece);
+  };
+  return socket;
 }
 
 function loginFailure(access: SshAccess, cause: Error & { level?: string; code?: string }): Error {
