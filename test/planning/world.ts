@@ -8,20 +8,11 @@ import { type Plan, plan } from '../../src/planning/plan.js';
 import { settle } from '../../src/planning/settle.js';
 import type { PlannedStep } from '../../src/planning/steps.js';
 import { type Expression, literal } from '../../src/tosca/expression.js';
+import { RELATIONSHIP_ROLES } from '../../src/tosca/roles.js';
 import type { NodeTemplate, Operation, OrderingRule, RelationshipTemplate, Role } from '../../src/tosca/topology.js';
 
 export const LIFECYCLE: Role[] = ['create', 'configure', 'start', 'stop', 'delete'];
-const LINK_ROLES: Role[] = [
-  'pre_configure_source',
-  'pre_configure_target',
-  'post_configure_source',
-  'post_configure_target',
-  'add_target',
-  'add_source',
-  'target_changed',
-  'remove_target',
-  'remove_source',
-];
+const LINK_ROLES: Role[] = [...RELATIONSHIP_ROLES];
 
 export interface Part {
   /** Another part, else a machine that comes into being by being named. */
