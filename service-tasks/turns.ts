@@ -11,7 +11,9 @@ export class Turns {
   take<T>(key: string, work: () => Promise<T>): Promise<T> {
     // A place is asked for only once the key is free, so those who queue for one key keep nobody else waiting.
     const result = (this.#last.get(key) ?? Promise.resolve()).then(() => this.#limit(work));
-    const forget = (): void => void (this.#last.get(key) === ended && this.#last.delete(key));
+    const forget = (): void => {
+      if (this.#last.get(key) === ended) this.#last.delete(key);
+    };
     const ended: Promise<void> = result.then(forget, forget);
     this.#last.set(key, ended);
     return result;

@@ -11,7 +11,7 @@ async function pools() {
   const sshd = await startSshd();
   onTestFinished(() => sshd.stop());
   const [near, far] = await Promise.all([startTcpProxy({ port: sshd.port }), startTcpProxy({ port: sshd.port })]);
-  onTestFinished(async () => void (await Promise.all([near.close(), far.close()])));
+  for (const proxy of [near, far]) onTestFinished(() => proxy.close());
   const pool = (...ports: number[]) => ({
     driver: 'ssh',
     user: sshd.user,
