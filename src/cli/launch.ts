@@ -36,7 +36,7 @@ function load(name: string): unknown {
   if (require.cache[filename]) return require.cache[filename].exports;
   const source = readFileSync(filename, 'utf8');
   // Only Node's own loader can serve a dynamic import, which is how extensions are loaded.
-  if (/(?<![\w#$.])import\(/.test(source)) return require(name);
+  if (source.includes('import(') && /(?<![\w#$.])import\(/.test(source)) return require(name);
   const script = new Script(`(function(exports,require,module,__filename,__dirname){${source}\n})`, {
     filename,
     cachedData: cached?.get(name),

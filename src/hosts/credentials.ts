@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { AnyAuthMethod, ParsedKey } from 'ssh2';
-import { parseKey } from 'ssh2/lib/protocol/keyParser.js';
+import keyParser from 'ssh2/lib/protocol/keyParser.js';
 import { cached } from '../tosca/collections.js';
 import { messageOf } from '../tosca/diagnostics.js';
 import type { SshAccess } from './host.js';
@@ -61,7 +61,7 @@ export class Credentials {
   }
 
   #parse(text: string, passphrase: string | undefined): ParsedKey | Error {
-    const key = cached(this.#parsed, `${passphrase}\0${text}`, () => parseKey(text, passphrase));
+    const key = cached(this.#parsed, `${passphrase}\0${text}`, () => keyParser.parseKey(text, passphrase));
     return key instanceof Error || key.isPrivateKey() ? key : new Error('it is a public key');
   }
 }

@@ -4,5 +4,6 @@ declare module 'ssh2/lib/client.js' {
 }
 
 declare module 'ssh2/lib/protocol/keyParser.js' {
-  export const parseKey: typeof import('ssh2').utils.parseKey;
+  const keyParser: Pick<typeof import('ssh2').utils, 'parseKey'>;
+  export default keyParser;
 }
