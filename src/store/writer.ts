@@ -2,6 +2,7 @@ import { type Instance, instancesOf, type Model } from '../model/model.js';
 import type { Application, ApplicationRecord } from './applications.js';
 import { CLAIM_MS, holdClaim, ownerColumns } from './claims.js';
 import { explainStoreError } from './errors.js';
+import { frequentInsert } from './frequent-insert.js';
 import { idleJob, type Job, putJob } from './jobs.js';
 import { type InvocationRow, type RunRow, saveRun, saveRunSpec } from './runs.js';
 import type { Tables } from './schema.js';
@@ -13,6 +14,29 @@ const LINGER_MS = 50;
 const SURE_MS = CLAIM_MS * 0.8;
 
 type Work = (store: Store) => Promise<unknown>;
+
+const putInstances = frequentInsert<Tables['instances']>((db, rows) =>
+  db
+    .insertInto('instances')
+    .values(rows)
+    .onConflict((on) =>
+      on.columns(['application_id', 'id']).doUpdateSet((row) => ({ data: row.ref('excluded.data') })),
+    ),
+);
+const putInvocations = frequentInsert<Tables['invocations']>((db, rows) =>
+  db
+    .insertInto('invocations')
+    .values(rows)
+    .onConflict((on) =>
+      on
+        .columns(['run_id', 'number'])
+        .doUpdateSet((row) => ({ status: row.ref('excluded.status'), record: row.ref('excluded.record') })),
+    ),
+);
+const appendTo = {
+  journal: frequentInsert<Tables['journal']>((db, rows) => db.insertInto('journal').values(rows)),
+  events: frequentInsert<Tables['events']>((db, rows) => db.insertInto('events').values(rows)),
+};
 
 /**
  * All that the owner of an application writes. Writes are collected and committed together, in order, each
@@ -248,23 +272,13 @@ export class Writer {
       return [{ id: instance.id, data: this.#store.vault.sealBytes(Buffer.from(json)) }];
     });
     this.#instances.clear();
-    return async ({ db }) => {
-      for (const batch of inBatches(changed)) {
-        // A row keeps the position of its first write, and with it a host stays ahead of its guests.
-        const rows = batch.map((row) => ({
-          ...row,
-          application_id: this.#application,
-          position: this.#nextPosition++,
-        }));
-        await db
-          .insertInto('instances')
-          .values(rows)
-          .onConflict((on) =>
-            on.columns(['application_id', 'id']).doUpdateSet((row) => ({ data: row.ref('excluded.data') })),
-          )
-          .execute();
-      }
-    };
+    // A row keeps the position of its first write, and with it a host stays ahead of its guests.
+    const placed = (row: (typeof changed)[number]) => ({
+      ...row,
+      application_id: this.#application,
+      position: this.#nextPosition++,
+    });
+    return (store) => putInstances(store, changed.map(placed));
   }
 
   #takeInvocations(): Work {
@@ -273,19 +287,7 @@ export class Writer {
       return { run_id: run, number, status, record: this.#store.vault.seal(invocation) };
     });
     this.#invocations.clear();
-    return async ({ db }) => {
-      for (const batch of inBatches(rows)) {
-        await db
-          .insertInto('invocations')
-          .values(batch)
-          .onConflict((on) =>
-            on
-              .columns(['run_id', 'number'])
-              .doUpdateSet((row) => ({ status: row.ref('excluded.status'), record: row.ref('excluded.record') })),
-          )
-          .execute();
-      }
-    };
+    return (store) => putInvocations(store, rows);
   }
 
   #takeAppended(): Work {
@@ -294,8 +296,8 @@ export class Writer {
       row: { run_id: run, position: last, items: this.#store.vault.seal(items) },
     }));
     this.#appended.clear();
-    return async ({ db }) => {
-      for (const { table, row } of rows) await db.insertInto(table).values(row).execute();
+    return async (store) => {
+      for (const { table, row } of rows) await appendTo[table](store, [row]);
     };
   }
 }
