@@ -255,3 +255,55 @@ test('signing in takes a known token, and a lost server shows', async () => {
   server.child.kill();
   await expectText('The server cannot be reached');
 });
+
+test('a plan with no diagram is drawn in a run and in the modeler', async () => {
+  const { cli, server, page, visit, shape, expectText, photograph } = await openConsole();
+  await server.deploy(csarOf(cli, { start: 'true', stop: 'true' }));
+  const flow = (from: string, to: string) => `<sequenceFlow id="${from}_${to}" sourceRef="${from}" targetRef="${to}"/>`;
+  const xml = `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" targetNamespace="test"><process id="plan">
+    <endEvent id="end"/><startEvent id="begin"/><task id="stop" name="stop web"/><endEvent id="gaveUp"/>
+    <boundaryEvent id="failed" attachedToRef="stop"><errorEventDefinition/></boundaryEvent>
+    <subProcess id="again"><startEvent id="inner"/><task id="start" name="start web"/>${flow('inner', 'start')}</subProcess>
+    ${flow('begin', 'stop')}${flow('stop', 'again')}${flow('again', 'end')}${flow('failed', 'gaveUp')}
+  </process></definitions>`;
+  await server.expectReply(200, 'PUT /applications/app/plans/bare', { xml });
+  const { id } = await server.run({ kind: 'run', application: 'app', plan: 'bare' });
+  await visit(`/runs/${id}`);
+  await shape('start').and(page.locator('.run-done')).waitFor();
+  const lefts = [];
+  for (const name of ['begin', 'stop', 'again', 'start', 'end']) lefts.push((await shape(name).boundingBox()).x);
+  expect(lefts).toEqual(lefts.toSorted((one, other) => one - other));
+  expect(await page.locator('.djs-connection').count()).toBe(5);
+  await photograph('laid-out');
+  await visit('/applications/app/plans/saved/bare');
+  await expectText(/^\d+ elements/);
+  await shape('failed').waitFor();
+});
+
+test('a CSAR is deployed and its log is read with the keyboard alone', async () => {
+  const { cli, server, page, named, visit, expectStatus } = await openConsole();
+  await server.upload(csarOf(cli, { start: 'echo "said $greeting"' }));
+  const use = async (control, key = 'Enter') => {
+    await control.and(page.locator(':not(:disabled)')).waitFor();
+    for (let presses = 0; !(await control.evaluate((element) => element.matches(':focus'))); presses++) {
+      expect(presses, `Tab does not reach ${control}`).toBeLessThan(40);
+      await page.keyboard.press('Tab');
+    }
+    await page.keyboard.press(key);
+  };
+  await visit('/csars');
+  await use(named('link', 'shop'));
+  await use(named('button', 'web'), 'Space');
+  await named('heading', 'web').waitFor();
+  await use(named('link', 'Deploy'));
+  await use(page.getByRole('radio').first(), 'ArrowDown');
+  await page.locator('.work[aria-busy=false] .zoom').waitFor();
+  await use(named('button', 'Run'));
+  await expectStatus('done');
+  await use(named('button', /^start web/));
+  await page.getByRole('log').getByText('said hello').waitFor();
+  await use(named('button', 'Close'));
+  await use(named('button', 'Timeline'));
+  await use(page.locator('.lane .bar').last());
+  await page.getByRole('log').waitFor();
+});

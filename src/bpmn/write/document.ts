@@ -14,7 +14,7 @@ export interface Process {
   siblings?: XmlElement[];
 }
 
-const namespaces = {
+export const namespaces = {
   xmlns: 'http://www.omg.org/spec/BPMN/20100524/MODEL',
   'xmlns:bpmndi': 'http://www.omg.org/spec/BPMN/20100524/DI',
   'xmlns:dc': 'http://www.omg.org/spec/DD/20100524/DC',
@@ -30,11 +30,7 @@ const origin = { x: 120, y: 40 };
 /** A whole BPMN file with its diagram. `ids` has to be the source of the flow's ids. */
 export function writeDocument({ name, flow, attributes, children = [], siblings = [] }: Process, ids: Ids): string {
   const id = ids.from(name);
-  const plane = {
-    tag: 'bpmndi:BPMNPlane',
-    attributes: { id: ids.from('plane'), bpmnElement: id },
-    children: diagramElements(layOut(flow), origin),
-  };
+  const plane = planeOf(flow, id, ids);
   return serialize({
     tag: 'definitions',
     attributes: { ...namespaces, id: ids.from('definitions'), targetNamespace: toscaDescriptor.uri },
@@ -48,6 +44,11 @@ export function writeDocument({ name, flow, attributes, children = [], siblings 
       { tag: 'bpmndi:BPMNDiagram', attributes: { id: ids.from('diagram') }, children: [plane] },
     ],
   });
+}
+
+export function planeOf(flow: Flow, process: string, ids: Ids): XmlElement {
+  const attributes = { id: ids.from('plane'), bpmnElement: process };
+  return { tag: 'bpmndi:BPMNPlane', attributes, children: diagramElements(layOut(flow), origin) };
 }
 
 export function expression(tag: string, feel: string): XmlElement {

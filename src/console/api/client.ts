@@ -2,6 +2,7 @@ import { SharedValue } from '../ui/shared-value.js';
 import type { Diagnostic, Subject } from './types.js';
 
 const TOKEN_KEY = 'topoplan.token';
+const LONGEST_PAGE = 500;
 
 export const token = new SharedValue(localStorage.getItem(TOKEN_KEY) ?? undefined);
 export const connected = new SharedValue(true);
@@ -79,11 +80,16 @@ export async function remove(address: string): Promise<void> {
   await request(address, { method: 'DELETE' });
 }
 
-/** Every page of a list. */
-export async function list<Item>(address: string, query: Record<string, string> = {}): Promise<Item[]> {
+/** Every page of a list: from `from` on, and until there are `most` items. */
+export async function list<Item>(
+  address: string,
+  query: Record<string, string> = {},
+  { from = 0, most = Number.POSITIVE_INFINITY } = {},
+): Promise<Item[]> {
   const items: Item[] = [];
-  for (let offset: number | undefined = 0; offset !== undefined; ) {
-    const search: URLSearchParams = new URLSearchParams({ ...query, offset: String(offset), limit: '500' });
+  for (let offset: number | undefined = from; offset !== undefined && items.length < most; ) {
+    const limit = String(Math.min(LONGEST_PAGE, most - items.length));
+    const search: URLSearchParams = new URLSearchParams({ ...query, offset: String(offset), limit });
     const page: { items: Item[]; next?: number } = await get(`${address}?${search}`);
     items.push(...page.items);
     offset = page.next;

@@ -9,6 +9,7 @@ import { moment } from '../ui/format.js';
 import { useLoad } from '../ui/hooks.js';
 import { Icon } from '../ui/icon.js';
 import { PageHeader, Table } from '../ui/layout.js';
+import { useFilter, useFirst } from '../ui/long-lists.js';
 import { go } from '../ui/router.js';
 
 export function ApplicationsView(): JSX.Element {
@@ -26,7 +27,7 @@ export function ApplicationsView(): JSX.Element {
         <Await loaded={applications}>
           {(all) =>
             all.length > 0 ? (
-              <Table headings={['Application', 'State', 'CSAR', 'Latest run', 'Started']}>{all.map(row)}</Table>
+              <Applications all={all} />
             ) : (
               <>
                 <div class="stack tight">
@@ -44,6 +45,18 @@ export function ApplicationsView(): JSX.Element {
         </Await>
       </div>
     </>
+  );
+}
+
+function Applications({ all }: { all: ApplicationSummary[] }): JSX.Element {
+  const [matching, filter] = useFilter(all, 'applications', ({ name, state, csar }) => `${name} ${state} ${csar}`);
+  const [shown, more] = useFirst(matching);
+  return (
+    <div class="stack">
+      {filter}
+      <Table headings={['Application', 'State', 'CSAR', 'Latest run', 'Started']}>{shown.map(row)}</Table>
+      {more}
+    </div>
   );
 }
 

@@ -1,10 +1,12 @@
 import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
 import { list, path } from '../api/client.js';
 import type { Application, Run } from '../api/types.js';
 import { Await, Badge } from '../ui/feedback.js';
 import { elapsed, moment, shortType } from '../ui/format.js';
 import { useLoad } from '../ui/hooks.js';
-import { Table, useFirst } from '../ui/layout.js';
+import { Table } from '../ui/layout.js';
+import { AT_ONCE, MoreButton, useFilter, useFirst } from '../ui/long-lists.js';
 
 export type Instance = Application['nodes'][number];
 
@@ -13,10 +15,14 @@ export function stateOf({ drift, state }: Instance): string {
 }
 
 export function Instances(props: { nodes: Instance[]; onSelect: (id: string) => void }): JSX.Element {
-  const [shown, more] = useFirst(props.nodes);
+  const [matching, filter] = useFilter(props.nodes, 'instances', (node) =>
+    [node.label, stateOf(node), shortType(node.type), node.location].join(' '),
+  );
+  const [shown, more] = useFirst(matching);
   const labels = new Map(props.nodes.map(({ id, label }) => [id, label]));
   return (
     <div class="stack padded">
+      {filter}
       <Table headings={['Instance', 'State', 'Type', 'Host', 'Location']}>
         {shown.map((node) => (
           <tr key={node.id}>
@@ -40,12 +46,12 @@ export function Instances(props: { nodes: Instance[]; onSelect: (id: string) => 
 }
 
 export function History({ application: { name, run } }: { application: Application }): JSX.Element {
-  const runs = useLoad(() => list<Run>(path`/applications/${name}/runs`), [run.id, run.status]);
-  const [shown, more] = useFirst(runs.data ?? []);
+  const [most, setMost] = useState(AT_ONCE);
+  const runs = useLoad(() => list<Run>(path`/applications/${name}/runs`, {}, { most }), [run.id, run.status, most]);
   return (
     <div class="stack padded">
       <Await loaded={runs}>
-        {() => (
+        {(shown) => (
           <Table headings={['Run', 'Status', 'Started', 'Took']}>
             {shown.map((one) => (
               <tr key={one.id}>
@@ -64,7 +70,7 @@ export function History({ application: { name, run } }: { application: Applicati
           </Table>
         )}
       </Await>
-      {more}
+      <MoreButton left={(runs.data?.at(-1)?.number ?? 0) - 1} onClick={() => setMost(most * 3)} />
     </div>
   );
 }

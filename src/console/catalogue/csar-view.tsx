@@ -5,7 +5,7 @@ import type { Csar, Subject, Topology } from '../api/types.js';
 import { PlanList } from '../plans/plan-list.js';
 import { TopologyGraph } from '../topology/topology-graph.js';
 import { Await, Diagnostics, Problem } from '../ui/feedback.js';
-import { count, moment, shortType, valueText } from '../ui/format.js';
+import { count, moment, shortType, someOf, valueText } from '../ui/format.js';
 import { useAction, useLoad } from '../ui/hooks.js';
 import { Icon, IconButton } from '../ui/icon.js';
 import { Facts, PageHeader, PanelTitle, Section, Tabs } from '../ui/layout.js';
@@ -85,7 +85,7 @@ function Overview({ csar, topology }: { csar: Csar; topology: Topology }): JSX.E
         values={{
           Size: `${count(csar.nodes, 'node')}, ${count(csar.relationships, 'relationship')}`,
           Added: `${moment(csar.createdAt)} by ${csar.addedBy}`,
-          'Used by': csar.usedBy.join(', '),
+          'Used by': someOf(csar.usedBy, 20),
         }}
       />
       <Facts title="Inputs" values={Object.fromEntries(inputs)} />

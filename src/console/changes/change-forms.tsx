@@ -7,7 +7,7 @@ import { Problem } from '../ui/feedback.js';
 import { Choice, PairsField, SelectField, TextField } from '../ui/fields.js';
 import { moment, shortType } from '../ui/format.js';
 import { useLoad } from '../ui/hooks.js';
-import { useFirst } from '../ui/layout.js';
+import { useFirst } from '../ui/long-lists.js';
 import type { Answers } from './answers.js';
 import type { ChangeKind } from './change-kinds.js';
 import { InputsForm } from './inputs-form.js';

@@ -4,7 +4,23 @@ import type { Preview } from '../api/types.js';
 import { Diagram } from '../diagram/diagram.js';
 import { Badge, Diagnostics, Empty } from '../ui/feedback.js';
 import { count } from '../ui/format.js';
-import { Section, Table, Tabs, useFirst } from '../ui/layout.js';
+import { Section, Table, Tabs } from '../ui/layout.js';
+import { useFirst } from '../ui/long-lists.js';
+
+const MOST_NAMES = 30;
+
+function Names({ all }: { all: string[] }): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  if (isOpen || all.length <= MOST_NAMES) return <>{all.join(', ')}</>;
+  return (
+    <>
+      {all.slice(0, MOST_NAMES / 2).join(', ')} and{' '}
+      <button type="button" class="link" onClick={() => setOpen(true)}>
+        {(all.length - MOST_NAMES / 2).toLocaleString()} more
+      </button>
+    </>
+  );
+}
 
 /** What a change would do: the difference, and the plan. */
 export function PreviewPane({ preview }: { preview: Preview }): JSX.Element {
@@ -24,13 +40,17 @@ export function PreviewPane({ preview }: { preview: Preview }): JSX.Element {
     <>
       <div class="difference">
         <Section title={`${count(changes.length, 'change')} in ${count(steps.length, 'step')}`}>
-          {deletes.length > 0 && <p class="notice bad">This deletes {deletes.join(', ')}.</p>}
+          {deletes.length > 0 && (
+            <p class="notice bad">
+              This deletes <Names all={deletes} />.
+            </p>
+          )}
           <Diagnostics list={warnings} />
           {alike.map((group) => (
             <p class="change">
               <Badge state={group[0]!.action} />
               <span>
-                {group.map(({ name }) => name).join(', ')} <span class="muted">{group[0]!.reasons.join('; ')}</span>
+                <Names all={group.map(({ name }) => name)} /> <span class="muted">{group[0]!.reasons.join('; ')}</span>
               </span>
             </p>
           ))}

@@ -19,6 +19,11 @@ export function withoutTheme(svg: string): string {
   return svg.replace(/var\(--(?:surface|ink|text), (white|black)\)/g, '$1');
 }
 
+/** The plan, with a diagram of ours if it has none. */
+export async function withDiagram(xml: string): Promise<string> {
+  return /<([\w.-]+:)?BPMNShape\b/.test(xml) ? xml : (await import('./lay-out.js')).layOutPlan(xml);
+}
+
 const MARGIN = 24;
 /** Keeps the zoom buttons and the bpmn.io logo off the diagram. */
 const FOOTER = 40;

@@ -5,7 +5,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import { messageOf } from '../../tosca/diagnostics.js';
 import { Empty, Spinner } from '../ui/feedback.js';
 import { useLoad } from '../ui/hooks.js';
-import { fit, reveal } from './canvas.js';
+import { fit, reveal, withDiagram } from './canvas.js';
 import type { RunOverlay } from './run-overlay.js';
 import { ZoomButtons } from './zoom-buttons.js';
 
@@ -26,7 +26,7 @@ export function Diagram({ xml, states, selected, onSelect, onShown }: Props): JS
   listener.current = onSelect;
 
   const loaded = useLoad(async () => {
-    const { createViewer } = await import('./viewer.js');
+    const [{ createViewer }, drawn] = await Promise.all([import('./viewer.js'), withDiagram(xml)]);
     created.current?.destroy();
     const viewer = (created.current = createViewer(container.current!));
     viewer.on('element.click', ({ element }: { element: Element }) => {
@@ -36,7 +36,7 @@ export function Diagram({ xml, states, selected, onSelect, onShown }: Props): JS
     viewer.on('element.hover', ({ element }: { element: Element }) => {
       container.current!.title = (element.parent && element.businessObject.name) ?? '';
     });
-    await viewer.importXML(xml);
+    await viewer.importXML(drawn);
     fit(viewer, { smallest: 0.25 });
     return viewer;
   }, [xml]);

@@ -8,7 +8,7 @@ import { readPlan } from '../plans/plan-api.js';
 import { Problem, toneOf } from '../ui/feedback.js';
 import { count } from '../ui/format.js';
 import { useLoad } from '../ui/hooks.js';
-import { useFirst } from '../ui/layout.js';
+import { useFirst } from '../ui/long-lists.js';
 import type { Findings } from './findings.js';
 
 interface Props {

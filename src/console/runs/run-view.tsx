@@ -35,7 +35,8 @@ function RunPage({ run, record, reload }: { run: Run; record: RunRecord; reload:
   const [{ tab = 'Diagram', task, sheet: picked }, setQuery] = useQuery();
   const [viewer, setViewer] = useState<Services>();
   const application = useLoad(() => applicationOf(run), [run.status, run.endedAt]).data;
-  const plans = useLoad(() => get<RunPlans>(path`/runs/${run.id}/plans`), [run.status, record.states.size]);
+  const topologyTasks = record.states.size - Number(record.states.has(undefined));
+  const plans = useLoad(() => get<RunPlans>(path`/runs/${run.id}/plans`), [run.status, topologyTasks]);
   const sheets = useMemo(() => (plans.data ? sheetsOf(plans.data) : []), [plans.data]);
   const sheet = sheets.find(({ key }) => key === picked) ?? sheets[0];
   const states = useMemo(() => sheet && statesOn(sheet, sheets, record, run), [sheet, record.position, run]);

@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
+import { useMemo, useRef } from 'preact/hooks';
 import { list, path } from '../api/client.js';
 import type { Invocation, Run } from '../api/types.js';
 import { Await, Empty, toneOf } from '../ui/feedback.js';
 import { duration } from '../ui/format.js';
 import { useLoad } from '../ui/hooks.js';
-import { useFirst } from '../ui/layout.js';
+import { useFirst } from '../ui/long-lists.js';
 import { criticalPath } from './critical-path.js';
 import type { RunRecord } from './run-record.js';
 import { isLive } from './use-run.js';
@@ -17,10 +18,23 @@ interface Props {
 }
 
 export function Timeline(props: Props): JSX.Element {
-  const { run } = props;
+  const { run, record, selected } = props;
   const every = isLive(run) ? 1000 : undefined;
-  const loaded = useLoad(() => list<Invocation>(path`/runs/${run.id}/invocations`), [run.endedAt], { every });
-  return <Await loaded={loaded}>{(invocations) => <Lanes {...props} invocations={invocations} />}</Await>;
+  const known = useRef<Invocation[]>([]);
+  async function load(): Promise<Invocation[]> {
+    // While the run goes on, what has ended stays as it is.
+    const open = known.current.findIndex(({ status }) => status !== 'done');
+    const settled = every === undefined ? [] : known.current.slice(0, open < 0 ? undefined : open);
+    const rest = await list<Invocation>(path`/runs/${run.id}/invocations`, {}, { from: settled.length });
+    return (known.current = [...settled, ...rest]);
+  }
+  const loaded = useLoad(load, [run.endedAt], { every });
+  // The page is drawn again for every few events, and the bars need not be.
+  const lanes = useMemo(
+    () => loaded.data && <Lanes {...props} invocations={loaded.data} />,
+    [loaded.data, selected, every ?? record.position],
+  );
+  return <Await loaded={loaded}>{() => lanes}</Await>;
 }
 
 function Lanes({ run, record, invocations, selected, onSelect }: Props & { invocations: Invocation[] }): JSX.Element {

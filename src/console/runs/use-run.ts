@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { get, isPassing, path, request } from '../api/client.js';
 import type { Run, RunEvent } from '../api/types.js';
 import { type Loaded, useLoad } from '../ui/hooks.js';
@@ -30,17 +30,25 @@ export function useRun(id: string): { run: Loaded<Run>; record: RunRecord } {
   const [record] = useState(() => new RunRecord());
   const [, setDrawn] = useState(0);
   const [round, setRound] = useState(0);
-  const run = useLoad(() => get<Run>(path`/runs/${id}`), [], { every: POLL_MS });
+  // Only a run that is done can never go on.
+  const isDone = useRef(false);
+  const run = useLoad(() => get<Run>(path`/runs/${id}?elements=false`), [], {
+    every: POLL_MS,
+    until: ({ status }) => status === 'done',
+  });
+  isDone.current = run.data?.status === 'done';
 
   useEffect(() => {
     const leaving = new AbortController();
     let retry: ReturnType<typeof setTimeout> | undefined;
     async function follow(): Promise<void> {
+      const isLast = isDone.current;
       try {
         for await (const events of eventsOf(id, record.position, leaving.signal)) {
           for (const event of events) record.take(event);
           if (events.some(({ type }) => type === 'run')) run.reload();
         }
+        if (isLast) return;
       } catch (error) {
         // A stream that breaks off throws a TypeError. Any refusal also reaches the user through `run`.
         if (!isPassing(error) && !(error instanceof TypeError)) return;

@@ -11,11 +11,11 @@ export interface Loaded<Data> {
   reload: () => void;
 }
 
-/** Loads when `dependencies` change, `after` a pause, and again `every` so many ms. Outlasts a server's absence. */
+/** Loads when `dependencies` change, `after` a pause, and again `every` so many ms `until` the data is final. Outlasts a server's absence. */
 export function useLoad<Data>(
   load: () => Promise<Data>,
   dependencies: unknown[],
-  { every, after = 0 }: { every?: number; after?: number } = {},
+  { every, until, after = 0 }: { every?: number; until?: (data: Data) => boolean; after?: number } = {},
 ): Loaded<Data> {
   const [state, setState] = useState<{ data?: Data; error?: unknown; of?: unknown[] }>({});
   const [round, setRound] = useState(0);
@@ -26,6 +26,7 @@ export function useLoad<Data>(
       let next = every;
       try {
         const data = await load();
+        if (until?.(data)) next = undefined;
         if (isWanted) setState({ data, of: dependencies });
       } catch (error) {
         if (isPassing(error)) next = RETRY_MS;

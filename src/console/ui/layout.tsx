@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { valueText } from './format.js';
 import { IconButton } from './icon.js';
 
@@ -119,17 +119,4 @@ export function Table({ headings, children }: { headings: string[]; children: Co
       </table>
     </div>
   );
-}
-
-const AT_ONCE = 100;
-
-/** The start of a long list, and a button for more of it. */
-export function useFirst<Item>(items: Item[]): [Item[], JSX.Element | false] {
-  const [limit, setLimit] = useState(AT_ONCE);
-  const more = items.length > limit && (
-    <button type="button" class="button more" onClick={() => setLimit(limit * 3)}>
-      Show more ({(items.length - limit).toLocaleString()} left)
-    </button>
-  );
-  return [items.slice(0, limit), more];
 }

@@ -2,7 +2,8 @@
 import { type ComponentChildren, type JSX, render } from 'preact';
 import { useState } from 'preact/hooks';
 import { TOPOLOGY } from '../../../bpmn/bind/topology-operations.js';
-import { Section, useFirst } from '../../ui/layout.js';
+import { Section } from '../../ui/layout.js';
+import { useFirst } from '../../ui/long-lists.js';
 import { taskFor } from '../operations.js';
 import type { Injector } from '../services.js';
 import { appendToSelection, type Blueprint, startDragging } from './placing.js';
