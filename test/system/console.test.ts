@@ -293,10 +293,11 @@ test('a CSAR is deployed and its log is read with the keyboard alone', async () 
   };
   await visit('/csars');
   await use(named('link', 'shop'));
-  await use(named('button', 'web'), 'Space');
-  await named('heading', 'web').waitFor();
+  await use(named('button', 'web'), 'ArrowDown');
+  await page.keyboard.press('Space');
+  await named('heading', 'vm').waitFor();
   await use(named('link', 'Deploy'));
-  await use(page.getByRole('radio').first(), 'ArrowDown');
+  await use(page.getByRole('radio').first(), 'Space');
   await page.locator('.work[aria-busy=false] .zoom').waitFor();
   await use(named('button', 'Run'));
   await expectStatus('done');
@@ -304,6 +305,6 @@ test('a CSAR is deployed and its log is read with the keyboard alone', async () 
   await page.getByRole('log').getByText('said hello').waitFor();
   await use(named('button', 'Close'));
   await use(named('button', 'Timeline'));
-  await use(page.locator('.lane .bar').last());
+  await use(page.locator('.lane .bar').first());
   await page.getByRole('log').waitFor();
 });

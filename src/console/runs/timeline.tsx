@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useMemo, useRef } from 'preact/hooks';
 import { list, path } from '../api/client.js';
 import type { Invocation, Run } from '../api/types.js';
+import { moveByArrows } from '../ui/arrow-keys.js';
 import { Await, Empty, toneOf } from '../ui/feedback.js';
 import { duration } from '../ui/format.js';
 import { useLoad } from '../ui/hooks.js';
@@ -49,9 +50,11 @@ function Lanes({ run, record, invocations, selected, onSelect }: Props & { invoc
   const length = spans.reduce((most, { end }) => Math.max(most, end - first), 1);
   const critical = criticalPath(spans, record.steps);
   const labels = new Map(spans.map(({ instance, label }) => [instance, label]));
+  const drawn = lanes.flatMap(([, own]) => own);
+  const tabStop = (drawn.find(({ element }) => element === selected) ?? drawn[0])!.number;
   const percent = (ms: number): string => `${(100 * ms) / length}%`;
   return (
-    <div class="padded timeline">
+    <div class="padded timeline" onKeyDown={moveByArrows}>
       <p class="row muted">
         <i class="bar good critical" /> The critical path: the operations that decided how long the run took.
       </p>
@@ -76,6 +79,7 @@ function Lanes({ run, record, invocations, selected, onSelect }: Props & { invoc
                 class={`bar ${toneOf(status)} ${critical.has(number) ? 'critical' : ''}`}
                 style={{ left: percent(start - first), width: percent(end - start) }}
                 title={`${operation} ${label}: ${status}, ${duration((end - start) / 1000)}`}
+                tabindex={number === tabStop ? 0 : -1}
                 aria-pressed={element === selected}
                 onClick={() => onSelect(element)}
               >

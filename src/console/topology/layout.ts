@@ -1,5 +1,6 @@
 /** Lays a topology out as hosting stacks, left to right along their connections, grouped by location. */
 import { graphlib, layout } from '@dagrejs/dagre';
+import type { Box, Point } from '../../bpmn/write/route.js';
 
 export const ROW = { width: 196, height: 44 };
 const GAP = 28;
@@ -18,16 +19,6 @@ export interface GraphNode {
 export interface GraphLink {
   source: string;
   target: string;
-}
-
-interface Point {
-  x: number;
-  y: number;
-}
-
-export interface Box extends Point {
-  width: number;
-  height: number;
 }
 
 /** `rows` are ids from the top guest down to the host. */

@@ -1,7 +1,9 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { moveByArrows } from '../ui/arrow-keys.js';
 import { Empty, toneOf } from '../ui/feedback.js';
 import { clipped, shortType } from '../ui/format.js';
+import { useFilter } from '../ui/long-lists.js';
 import { type GraphLink, type GraphNode, layOutTopology, type Picture, ROW } from './layout.js';
 
 interface Props {
@@ -14,16 +16,36 @@ interface Props {
 /** The picture shrinks to fit down to this scale, and then scrolls. */
 const SMALLEST = 0.7;
 
-export function TopologyGraph({ nodes, links, selected, onSelect }: Props): JSX.Element {
+export function TopologyGraph(props: Props): JSX.Element {
+  const [matching, filter] = useFilter(props.nodes, 'nodes', ({ label, type, state, location }) =>
+    [label, shortType(type), state, location].join(' '),
+  );
+  return (
+    <>
+      {filter && <div class="above-picture">{filter}</div>}
+      <Stacks {...props} nodes={withHosts(matching, props.nodes)} />
+    </>
+  );
+}
+
+function withHosts(some: GraphNode[], all: GraphNode[]): GraphNode[] {
+  const hosts = new Map(all.map(({ id, host }) => [id, host]));
+  const kept = new Set<string | undefined>(some.map(({ id }) => id));
+  for (const id of kept) if (id !== undefined) kept.add(hosts.get(id));
+  return all.filter(({ id }) => kept.has(id));
+}
+
+function Stacks({ nodes, links, selected, onSelect }: Props): JSX.Element {
   const shape = JSON.stringify([nodes.map(({ id, host, location }) => [id, host, location]), links]);
   const picture = useMemo(() => layOutTopology(nodes, links), [shape]);
   if (nodes.length === 0) return <Empty title="There are no nodes" />;
   const byId = new Map(nodes.map((node) => [node.id, node]));
+  const tabStop = byId.has(selected!) ? selected : picture.stacks[0]?.rows[0];
   const { width, height } = picture;
   const size = { minWidth: width * SMALLEST, maxWidth: width * 1.15, minHeight: height * SMALLEST };
   return (
     <div class="topology">
-      <svg viewBox={`0 0 ${width} ${height}`} style={size} role="group" aria-label="Topology">
+      <svg viewBox={`0 0 ${width} ${height}`} style={size} role="group" aria-label="Topology" onKeyDown={moveByArrows}>
         <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
           <path d="M0 0L8 4L0 8z" />
         </marker>
@@ -47,6 +69,7 @@ export function TopologyGraph({ nodes, links, selected, onSelect }: Props): JSX.
                 row={row}
                 host={byId.get(id)!.host === rows[row + 1] ? undefined : byId.get(byId.get(id)!.host!)}
                 isSelected={id === selected}
+                isTabStop={id === tabStop}
                 onSelect={() => onSelect(id)}
               />
             ))}
@@ -63,6 +86,7 @@ function Row(props: {
   host?: GraphNode;
   row: number;
   isSelected: boolean;
+  isTabStop: boolean;
   onSelect: () => void;
 }): JSX.Element {
   const { label, type, state } = props.node;
@@ -72,11 +96,15 @@ function Row(props: {
       class={`node ${state ? toneOf(state) : 'plain'}`}
       transform={`translate(0 ${props.row * ROW.height})`}
       role="button"
-      tabindex={0}
+      tabindex={props.isTabStop ? 0 : -1}
       aria-label={state ? `${label}, ${state}` : label}
       aria-pressed={props.isSelected}
       onClick={props.onSelect}
-      onKeyDown={({ key }) => (key === 'Enter' || key === ' ') && props.onSelect()}
+      onKeyDown={(event) => {
+        if (event.key !== 'Enter' && event.key !== ' ') return;
+        event.preventDefault();
+        props.onSelect();
+      }}
     >
       <title>{`${label}\n${type}`}</title>
       <rect x="3" y="3" width={ROW.width - 6} height={ROW.height - 6} rx="6" />
