@@ -11,7 +11,7 @@ const PATIENCE_MS = 280_000;
 const [ROW, NODE, DRAWN, CHECKED] = ['tbody tr', '.topology .node', '.zoom', '.status-bar .badge'];
 
 /** Each view's address, and what shows that it can be used. */
-async function viewsOf({ server, runs, logLines }) {
+async function viewsOf({ server, runs, lastLine }) {
   const [{ element: task }] = (await server.call(`runs/${runs.chatty}/invocations?node=n0`)).items;
   const { id: wide } = await server.call('csars/wide');
   const { id: chain } = await server.call('csars/chain');
@@ -31,7 +31,7 @@ async function viewsOf({ server, runs, logLines }) {
     'Undeploy preview (wide)': ['/applications/wide/undeploy', DRAWN],
     ...Object.fromEntries(['wide', 'chain'].map((shape) => [`Run (${shape})`, [`/runs/${runs[shape]}`, '.run-done']])),
     'Timeline (wide)': [`/runs/${runs.wide}?tab=Timeline`, '.lane .bar'],
-    'Log (chatty)': [`/runs/${runs.chatty}?task=${task}`, `.log:has-text("line ${logLines} ")`],
+    'Log (chatty)': [`/runs/${runs.chatty}?task=${task}`, `.log:has-text("line ${lastLine} ")`],
     'Modeler (wide)': [buildPlan(wide), CHECKED],
     Evaluation: ['/evaluation', 'aside input[type=checkbox]'],
     'Comparison (wide, chain)': [`/evaluation?plans=${buildPlan(wide)}+${buildPlan(chain)}`, ROW],

@@ -30,7 +30,10 @@ function shapes(scale, gate) {
     chain: [parts(shaped, (index) => ({ host: `vm${index}`, needs: before(index, 1) }))],
     dense: [parts(shaped, (index) => ({ host: `vm${index % 10}`, needs: before(index, 10) }))],
     copies: [ONE, { instances: shaped }],
-    chatty: [ONE, { script: `seq -f 'line %g of what a package manager might print' ${USUAL.logLines * scale}` }],
+    chatty: [
+      parts(2 * scale, () => ({})),
+      { script: `seq -f 'line %g of what a package manager might print' ${USUAL.logLines / 2}` },
+    ],
     crowd: [ONE, { operations: [] }],
     // Its operation fails until the gate is there, so that there is a run to resume.
     veteran: [ONE, { script: `[ -e '${gate}' ] || exit 1` }],
@@ -72,7 +75,7 @@ async function withEstate(folder, scale, work) {
     await makeHistory(platform, csars, scale);
     server = await startServer(home, { options: ['--opentosca-port', '0', '--opentosca-location', 'local'] });
     const runs = await deployShapes(server, csars, scale);
-    await work({ folder, server, platform, scale, gate, runs, logLines: USUAL.logLines * scale });
+    await work({ folder, server, platform, scale, gate, runs, lastLine: USUAL.logLines / 2 });
   } finally {
     await platform.close();
     await server?.stop('SIGTERM');

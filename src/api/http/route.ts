@@ -7,6 +7,7 @@ import { Refusal } from '../../tosca/diagnostics.js';
 import type { Context } from '../context.js';
 import { MAX_BODY_MIB, MIB } from '../limits.js';
 import { authorise } from './guards.js';
+import type { JsonText } from './json-text.js';
 
 type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamsOf<Rest> : never;
 
@@ -47,7 +48,9 @@ export interface Route<
   streams?: string;
   /** What each status means. The handler sets any but 200 and 204. */
   statuses?: Record<number, string>;
-  handle(call: Call<ParamsOf<Path>, z.output<Query>, z.output<Body>>): Promise<z.input<Reply>>;
+  handle(
+    call: Call<ParamsOf<Path>, z.output<Query>, z.output<Body>>,
+  ): Promise<z.input<Reply> | JsonText<z.input<Reply>>>;
 }
 
 export function route<
@@ -111,7 +114,7 @@ export function routerOf(routes: readonly Route[], context: Context): Router {
         response,
         signal,
       });
-      if (declared.reply) response.json(reply);
+      if (declared.reply) response.type('json').send(typeof reply === 'string' ? reply : JSON.stringify(reply));
       else if (!declared.streams) response.status(204).end();
     });
   }

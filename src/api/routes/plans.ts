@@ -17,7 +17,7 @@ function subjectRoutes(base: '/csars/{csar}' | '/applications/{application}', no
       summary: 'Read the topology',
       role: 'viewer',
       reply: topology,
-      handle: ({ helpers, token, params }) => helpers.call(token.name, 'topology', subjectOf(params)),
+      handle: ({ readers, token, params }) => readers.call(token.name, 'topology', subjectOf(params)),
     }),
     route({
       id: `list${noun}Plans`,
@@ -27,8 +27,8 @@ function subjectRoutes(base: '/csars/{csar}' | '/applications/{application}', no
       role: 'viewer',
       query: paging,
       reply: pageOf(planEntry),
-      handle: async ({ helpers, token, params, query }) =>
-        pageFrom(query, await helpers.call(token.name, 'listPlans', subjectOf(params))),
+      handle: async ({ readers, token, params, query }) =>
+        pageFrom(query, await readers.call(token.name, 'listPlans', subjectOf(params))),
     }),
     route({
       id: `get${noun}Plan`,

@@ -13,19 +13,25 @@ import {
   type Subject,
 } from '../../platform/plan-library.js';
 import type { Platform } from '../../platform/platform.js';
-import { describeTopology, outlineTopology } from '../../platform/reading/describe-topology.js';
+import { describeTopology, outlineTopology, type TopologyView } from '../../platform/reading/describe-topology.js';
 import { invocations, placedInvocations } from '../../platform/reading/logs.js';
 import { outputs, status } from '../../platform/reading/status.js';
 import { cancel } from '../../platform/runs/steer.js';
 import { createToken, revokeToken } from '../../platform/tokens.js';
 import { hasErrors, Refusal } from '../../tosca/diagnostics.js';
+import type { Topology } from '../../tosca/topology.js';
+import { type JsonText, toJsonText } from '../http/json-text.js';
 import { addExample, addUpload } from './add-csars.js';
 import { finish, goOn, preview, start, takeUpRun } from './run-tasks.js';
 
 type Posted = { file: string; xml: string };
 
+const descriptions = new WeakMap<Topology, JsonText<TopologyView>>();
+
 async function topology(platform: Platform, subject: Subject) {
-  return describeTopology((await holderOf(platform, subject)).topology);
+  const stored = (await holderOf(platform, subject)).topology;
+  if (!descriptions.has(stored)) descriptions.set(stored, toJsonText(describeTopology(stored)));
+  return descriptions.get(stored)!;
 }
 
 async function outline(platform: Platform, subject: Subject) {

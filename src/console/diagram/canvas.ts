@@ -27,16 +27,18 @@ export async function withDiagram(xml: string): Promise<string> {
 const MARGIN = 24;
 /** Keeps the zoom buttons and the bpmn.io logo off the diagram. */
 const FOOTER = 40;
+/** The least scale at which labels can be read. */
+export const READABLE = 0.6;
 
-/** Shows the whole diagram; or its start, if it would have to be smaller than `smallest`. `left` stays free. */
-export function fit(services: Services, { smallest = 0.02, left = 0 } = {}): void {
+/** Shows the whole diagram; or its start, readably, if the whole would be smaller than `smallest`. `left` stays free. */
+export function fit(services: Services, { smallest = 0, left = 0 } = {}): void {
   const canvas = services.get<Canvas>('canvas');
   canvas.resized();
   const { inner, outer } = canvas.viewbox();
   const [width, height] = [outer.width - left - 2 * MARGIN, outer.height - FOOTER - 2 * MARGIN];
   if (width <= 0 || height <= 0) return;
   const whole = Math.min(1, width / inner.width, height / inner.height);
-  const scale = Math.max(smallest, whole);
+  const scale = whole >= smallest ? whole : READABLE;
   const slack = (room: number, size: number): number => Math.max(0, room / scale - size) / 2;
   canvas.viewbox({
     x: inner.x - (left + MARGIN) / scale - (left > 0 ? 0 : slack(width, inner.width)),

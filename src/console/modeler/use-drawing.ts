@@ -3,7 +3,7 @@ import type { RefObject } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../tosca/diagnostics.js';
 import type { Topology } from '../api/types.js';
-import { fit, reveal, withDiagram } from '../diagram/canvas.js';
+import { fit, READABLE, reveal, withDiagram } from '../diagram/canvas.js';
 import { writeDraft } from '../plans/drafts.js';
 import { createModeler, planOf } from './create-modeler.js';
 
@@ -40,7 +40,7 @@ export function useDrawing(source: string | undefined, topology: Topology, draft
     }
     async function open(): Promise<void> {
       await (source === undefined ? modeler.createDiagram() : modeler.importXML(await withDiagram(source)));
-      fit(modeler, { smallest: 0.6, left: TOOLS_WIDTH });
+      fit(modeler, { smallest: READABLE, left: TOOLS_WIDTH });
       if (source === undefined) reveal(modeler, modeler.getDefinitions().rootElements[0].flowElements[0].id);
       modeler.on('commandStack.changed', () => void keep());
       setState({ modeler, xml: await planOf(modeler) });

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useMemo } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { moveByArrows } from '../ui/arrow-keys.js';
 import { Empty, toneOf } from '../ui/feedback.js';
 import { clipped, shortType } from '../ui/format.js';
@@ -15,6 +15,8 @@ interface Props {
 
 /** The picture shrinks to fit down to this scale, and then scrolls. */
 const SMALLEST = 0.7;
+/** One that is taller scrolls in any case. It keeps its size, and is drawn as it comes near. */
+const TALL = 1400;
 
 export function TopologyGraph(props: Props): JSX.Element {
   const [matching, filter] = useFilter(props.nodes, 'nodes', ({ label, type, state, location }) =>
@@ -38,13 +40,24 @@ function withHosts(some: GraphNode[], all: GraphNode[]): GraphNode[] {
 function Stacks({ nodes, links, selected, onSelect }: Props): JSX.Element {
   const shape = JSON.stringify([nodes.map(({ id, host, location }) => [id, host, location]), links]);
   const picture = useMemo(() => layOutTopology(nodes, links), [shape]);
+  const [seenTo, setSeenTo] = useState(0);
   if (nodes.length === 0) return <Empty title="There are no nodes" />;
   const byId = new Map(nodes.map((node) => [node.id, node]));
-  const tabStop = byId.has(selected!) ? selected : picture.stacks[0]?.rows[0];
   const { width, height } = picture;
-  const size = { minWidth: width * SMALLEST, maxWidth: width * 1.15, minHeight: height * SMALLEST };
+  const size =
+    height > TALL
+      ? { minWidth: width * SMALLEST, maxWidth: width, maxHeight: 'none' }
+      : { minWidth: width * SMALLEST, maxWidth: width * 1.15, minHeight: height * SMALLEST };
+  const noteScroll = ({ currentTarget: box }: { currentTarget: HTMLElement }): void => {
+    const bottom = (height * (box.scrollTop + box.clientHeight)) / box.scrollHeight;
+    if (bottom > seenTo) setSeenTo(bottom + TALL / 2);
+  };
+  const stacks = picture.stacks
+    .filter(({ y }) => y < seenTo + 2 * TALL)
+    .map((stack) => ({ ...stack, drawn: stack.rows.slice(0, Math.ceil((seenTo + 2 * TALL - stack.y) / ROW.height)) }));
+  const tabStop = stacks.some(({ drawn }) => drawn.includes(selected!)) ? selected : stacks[0]?.rows[0];
   return (
-    <div class="topology">
+    <div class="topology" onScroll={noteScroll}>
       <svg viewBox={`0 0 ${width} ${height}`} style={size} role="group" aria-label="Topology" onKeyDown={moveByArrows}>
         <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
           <path d="M0 0L8 4L0 8z" />
@@ -60,10 +73,10 @@ function Stacks({ nodes, links, selected, onSelect }: Props): JSX.Element {
         {picture.links.map((link) => (
           <path class={[link.source, link.target].includes(selected!) ? 'link near' : 'link'} d={curve(link)} />
         ))}
-        {picture.stacks.map(({ x, y, rows, ...stack }) => (
-          <g transform={`translate(${x} ${y})`}>
+        {stacks.map(({ x, y, rows, drawn, ...stack }) => (
+          <g key={stack.id} transform={`translate(${x} ${y})`}>
             <rect class="hosting" width={stack.width} height={stack.height} rx="8" />
-            {rows.map((id, row) => (
+            {drawn.map((id, row) => (
               <Row
                 node={byId.get(id)!}
                 row={row}

@@ -79,18 +79,18 @@ export function describeTopology(topology: Topology): TopologyView {
       type: type.name ?? type.base,
       from: value && sourceOf(name, value),
     }));
-  const operation = ({ name, role, description, implementations, inputs, outputs, ...rest }: Operation) => ({
-    interface: rest.interface,
+  const operation = ({ name, role, description, implementations, inputs, outputs, interface: owner }: Operation) => ({
+    interface: owner,
     name,
     role,
     description,
     artifact: implementations[0]?.artifact.files[0]?.replace(/\/\/[^/@]*@/, `//${MASK}@`),
     implemented: implementations.length > 0,
-    inputs: inputs.map(({ type, required, value, ...input }) => ({
-      name: input.name,
+    inputs: inputs.map(({ name: input, type, required, value }) => ({
+      name: input,
       type: type.name ?? type.base,
       required,
-      from: sourceOf(input.name, value),
+      from: sourceOf(input, value),
     })),
     outputs: outputs.map((output) => ({ name: output.name, attribute: output.to?.attribute })),
   });
