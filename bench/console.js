@@ -33,7 +33,7 @@ async function viewsOf({ server, runs, lastLine }) {
     'Timeline (wide)': [`/runs/${runs.wide}?tab=Timeline`, '.lane .bar'],
     'Log (chatty)': [`/runs/${runs.chatty}?task=${task}`, `.log:has-text("line ${lastLine} ")`],
     'Modeler (wide)': [buildPlan(wide), CHECKED],
-    Evaluation: ['/evaluation', 'aside input[type=checkbox]'],
+    Evaluation: ['/evaluation', 'aside summary'],
     'Comparison (wide, chain)': [`/evaluation?plans=${buildPlan(wide)}+${buildPlan(chain)}`, ROW],
   };
 }

@@ -11,7 +11,7 @@ import { demand } from './support/server.js';
 const SHAPES = ['wide', 'chain', 'dense', 'copies'];
 const ARTIFACT_MB = 20;
 const MOST_ROUNDS = 5;
-const ENOUGH_MS = 300;
+const ENOUGH_MS = 200;
 
 /** `repeat` takes the median of a few rounds; `once` is for what changes something. Both give the result. */
 function stopwatch(note, title) {

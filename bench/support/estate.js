@@ -9,7 +9,7 @@ import { inScratch, ratio, table, write } from './measure.js';
 import { demand, startServer } from './server.js';
 
 const SCALES = [1, 10];
-const USUAL = { wide: 100, shaped: 30, applications: 30, csars: 10, runs: 50, logLines: 10_000 };
+const USUAL = { wide: 100, shaped: 30, applications: 20, csars: 10, runs: 30, logLines: 10_000 };
 
 const parts = (length, place) => count(length).map((index) => ({ name: `n${index}`, host: 'vm', ...place(index) }));
 const before = (index, most) => count(Math.min(index, most)).map((back) => `n${index - 1 - back}`);

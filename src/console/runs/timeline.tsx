@@ -6,10 +6,13 @@ import { moveByArrows } from '../ui/arrow-keys.js';
 import { Await, Empty, toneOf } from '../ui/feedback.js';
 import { duration } from '../ui/format.js';
 import { useLoad } from '../ui/hooks.js';
-import { useFirst } from '../ui/long-lists.js';
-import { criticalPath } from './critical-path.js';
+import { useFilter, useFirst } from '../ui/long-lists.js';
+import { criticalPath, type Span } from './critical-path.js';
 import type { RunRecord } from './run-record.js';
 import { isLive } from './use-run.js';
+
+/** Of more hosts than these, those on the critical path come first. */
+const LANES_IN_VIEW = 12;
 
 interface Props {
   run: Run;
@@ -44,20 +47,25 @@ function Lanes({ run, record, invocations, selected, onSelect }: Props & { invoc
     const start = Date.parse(one.startedAt);
     return { ...one, start, end: one.endedAt ? Date.parse(one.endedAt) : Math.max(start, now) };
   });
-  const [lanes, more] = useFirst([...Map.groupBy(spans, ({ machine, instance }) => machine ?? instance)]);
+  const critical = criticalPath(spans, record.steps);
+  const labels = new Map(spans.map(({ instance, label }) => [instance, label]));
+  const all = [...Map.groupBy(spans, ({ machine, instance }) => machine ?? instance)];
+  const isCritical = (own: Span[]): number => Number(own.some(({ number }) => critical.has(number)));
+  if (all.length > LANES_IN_VIEW && !isLive(run)) all.sort((one, other) => isCritical(other[1]) - isCritical(one[1]));
+  const [matching, filter] = useFilter(all, 'hosts', ([machine]) => labels.get(machine) ?? machine);
+  const [lanes, more] = useFirst(matching);
   if (spans.length === 0) return <Empty title="No operation has begun yet" />;
   const first = spans.reduce((least, { start }) => Math.min(least, start), Number.POSITIVE_INFINITY);
   const length = spans.reduce((most, { end }) => Math.max(most, end - first), 1);
-  const critical = criticalPath(spans, record.steps);
-  const labels = new Map(spans.map(({ instance, label }) => [instance, label]));
   const drawn = lanes.flatMap(([, own]) => own);
-  const tabStop = (drawn.find(({ element }) => element === selected) ?? drawn[0])!.number;
+  const tabStop = (drawn.find(({ element }) => element === selected) ?? drawn[0])?.number;
   const percent = (ms: number): string => `${(100 * ms) / length}%`;
   return (
     <div class="padded timeline" onKeyDown={moveByArrows}>
       <p class="row muted">
         <i class="bar good critical" /> The critical path: the operations that decided how long the run took.
       </p>
+      {filter}
       <div class="lane axis">
         <span>Host</span>
         <div>
@@ -83,7 +91,7 @@ function Lanes({ run, record, invocations, selected, onSelect }: Props & { invoc
                 aria-pressed={element === selected}
                 onClick={() => onSelect(element)}
               >
-                {(end - start) / length > 0.045 && operation}
+                {(end - start) / length > 0.045 && `${operation} ${label}`}
               </button>
             ))}
           </div>

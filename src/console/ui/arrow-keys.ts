@@ -3,8 +3,9 @@ const STEPS: Partial<Record<string, number>> = { ArrowDown: 1, ArrowRight: 1, Ar
 /** For a picture that is one stop of the Tab key: the arrow keys move among its parts, which have a `tabindex`. */
 export function moveByArrows(event: KeyboardEvent): void {
   const step = STEPS[event.key];
-  if (step === undefined || event.altKey || event.metaKey) return;
+  const part = event.target as HTMLElement;
+  if (step === undefined || !part.hasAttribute('tabindex') || event.altKey || event.metaKey) return;
   event.preventDefault();
   const parts = [...(event.currentTarget as Element).querySelectorAll<HTMLElement>('[tabindex]')];
-  parts[parts.indexOf(event.target as HTMLElement) + step]?.focus();
+  parts[parts.indexOf(part) + step]?.focus();
 }
