@@ -65,6 +65,9 @@ export function stateOf({ state, failure }: NodeInstance): InstanceStatus['state
 
 type ModelStatus = Omit<ApplicationStatus, keyof ApplicationSummary>;
 
+/** The console asks every few seconds, and mostly nothing has changed. */
+const descriptions = new WeakMap<Model, ModelStatus>();
+
 function describe(model: Model): ModelStatus {
   const [view, selectors, secrets] = [new ModelView(model), new Selectors(model), secretsOf(model)];
   const nodes = [...model.nodes.values()].map((node): InstanceStatus => {
@@ -76,7 +79,7 @@ function describe(model: Model): ModelStatus {
       type: nodeTemplate(model, node).types[0] ?? '',
       state: stateOf(node),
       drift,
-      failure: failure && { ...failure },
+      failure,
       host,
       location,
       attributes: secrets.mask(view.attributes(node)),
@@ -94,7 +97,9 @@ function describe(model: Model): ModelStatus {
 /** Secrets are masked. */
 export async function status(platform: Platform, name: string): Promise<ApplicationStatus> {
   const application = await getApplication(platform.store, name);
-  const described = describe(await readModel(platform, application));
+  const model = await readModel(platform, application);
+  if (!descriptions.has(model)) descriptions.set(model, describe(model));
+  const described = structuredClone(descriptions.get(model)!);
   return { ...summaryOf(application, await lastRuns(platform, application)), ...described };
 }
 
