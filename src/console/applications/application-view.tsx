@@ -4,6 +4,7 @@ import { useSession } from '../api/session.js';
 import type { Application, Subject } from '../api/types.js';
 import { type ChangeKind, CHANGES } from '../changes/change-kinds.js';
 import { PlanList } from '../plans/plan-list.js';
+import { Connections } from '../topology/connections.js';
 import { TopologyGraph } from '../topology/topology-graph.js';
 import { Await, Badge, toneOf } from '../ui/feedback.js';
 import { moment } from '../ui/format.js';
@@ -59,6 +60,7 @@ function ApplicationPage({ application }: { application: Application }): JSX.Ele
             <>
               <PanelTitle title={selected.label} onClose={() => select()} />
               <InstanceDetails subject={subject} instance={selected} />
+              <Connections id={selected.id} nodes={nodes} links={relationships} />
             </>
           ) : (
             <Overview application={application} />

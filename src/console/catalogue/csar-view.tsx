@@ -3,6 +3,7 @@ import { get, pathOf, remove } from '../api/client.js';
 import { useSession } from '../api/session.js';
 import type { Csar, Subject, Topology } from '../api/types.js';
 import { PlanList } from '../plans/plan-list.js';
+import { Connections } from '../topology/connections.js';
 import { TopologyGraph } from '../topology/topology-graph.js';
 import { Await, Diagnostics, Problem } from '../ui/feedback.js';
 import { count, moment, shortType, someOf, valueText } from '../ui/format.js';
@@ -22,6 +23,9 @@ function CsarPage({ csar, topology }: { csar: Csar; topology: Topology }): JSX.E
   const [{ tab = 'Topology', node: picked }, setQuery] = useQuery();
   const { start, error } = useAction();
   const node = topology.nodes.find(({ name }) => name === picked);
+  const nodes = topology.nodes.map(({ name, types, host, location }) => {
+    return { id: name, label: name, type: types[0] ?? '', host, location };
+  });
   const discard = () =>
     confirm(`Delete ${csar.name} from the catalogue?`) && start(() => remove(pathOf(subject)).then(() => go('/csars')));
   return (
@@ -44,9 +48,7 @@ function CsarPage({ csar, topology }: { csar: Csar; topology: Topology }): JSX.E
             <PlanList subject={subject} />
           ) : (
             <TopologyGraph
-              nodes={topology.nodes.map(({ name, types, host, location }) => {
-                return { id: name, label: name, type: types[0] ?? '', host, location };
-              })}
+              nodes={nodes}
               links={topology.relationships}
               selected={picked}
               onSelect={(name) => setQuery({ node: name })}
@@ -58,6 +60,7 @@ function CsarPage({ csar, topology }: { csar: Csar; topology: Topology }): JSX.E
             <>
               <PanelTitle title={node.name} onClose={() => setQuery({ node: undefined })} />
               <NodeDetails node={node} />
+              <Connections id={node.name} nodes={nodes} links={topology.relationships} />
             </>
           ) : (
             <Overview csar={csar} topology={topology} />

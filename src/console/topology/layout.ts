@@ -6,6 +6,8 @@ export const ROW = { width: 196, height: 44 };
 const GAP = 28;
 /** Beyond this, dagre takes seconds and the lines say nothing, so the stacks go in a grid. */
 const MOST_TO_RANK = 300;
+/** Nor do they say anything in a tangle, which has more than this many, and more than four for each stack. */
+const MOST_UNTANGLED = 60;
 
 export interface GraphNode {
   id: string;
@@ -33,8 +35,9 @@ export interface Picture {
   height: number;
   stacks: Stack[];
   locations: (Box & { name: string })[];
-  /** `via` leads around the stacks between the two. */
+  /** `via` leads around the stacks between the two. A link that closes a cycle leads to the left. */
   links: (GraphLink & { from: Point; via: Point[]; to: Point })[];
+  hasHiddenLinks: boolean;
 }
 
 function stacksOf(nodes: GraphNode[]): Stack[] {
@@ -59,7 +62,8 @@ export function layOutTopology(nodes: GraphNode[], allLinks: GraphLink[]): Pictu
     const [from, to] = [places.get(source), places.get(target)];
     return from && to && from.stack !== to.stack;
   });
-  const isRanked = links.length > 0 && stacks.length + links.length <= MOST_TO_RANK;
+  const isTangle = links.length > Math.max(MOST_UNTANGLED, 4 * stacks.length);
+  const isRanked = links.length > 0 && !isTangle && stacks.length + links.length <= MOST_TO_RANK;
   const groups = Map.groupBy(stacks, ({ location }) => location);
   const idOf = (node: string): string => places.get(node)!.stack.id;
   const edges = links.map(({ source, target }) => ({ v: idOf(source), w: idOf(target) }));
@@ -70,7 +74,8 @@ export function layOutTopology(nodes: GraphNode[], allLinks: GraphLink[]): Pictu
     return { x: stack.x + side * ROW.width, y: stack.y + (row + 0.5) * ROW.height };
   };
   const locations = [...groups].flatMap(([name, members]) => (name ? [{ name, ...around(members) }] : []));
-  const whole = around([...stacks, ...locations]);
+  const bends = routes.flat().map((point) => ({ ...point, width: 0, height: 0 }));
+  const whole = around([...stacks, ...locations, ...bends]);
   return {
     width: whole.x + whole.width,
     height: whole.y + whole.height,
@@ -78,8 +83,10 @@ export function layOutTopology(nodes: GraphNode[], allLinks: GraphLink[]): Pictu
     locations,
     links: routes.map((via, index) => {
       const link = links[index]!;
-      return { ...link, from: port(link.source, 1), via, to: port(link.target, 0) };
+      const leadsLeft = port(link.target, 0).x < port(link.source, 0).x;
+      return { ...link, from: port(link.source, leadsLeft ? 0 : 1), via, to: port(link.target, leadsLeft ? 1 : 0) };
     }),
+    hasHiddenLinks: links.length > routes.length,
   };
 }
 

@@ -17,15 +17,28 @@ interface Props {
 const SMALLEST = 0.7;
 /** One that is taller scrolls in any case. It keeps its size, and is drawn as it comes near. */
 const TALL = 1400;
+/** One that is wider keeps its size too. */
+const WIDE = 2400;
 
 export function TopologyGraph(props: Props): JSX.Element {
   const [matching, filter] = useFilter(props.nodes, 'nodes', ({ label, type, state, location }) =>
     [label, shortType(type), state, location].join(' '),
   );
+  const { links } = props;
+  const nodes = withHosts(matching, props.nodes);
+  const shape = JSON.stringify([nodes.map(({ id, host, location }) => [id, host, location]), links]);
+  const picture = useMemo(() => layOutTopology(nodes, links), [shape]);
   return (
     <>
-      {filter && <div class="above-picture">{filter}</div>}
-      <Stacks {...props} nodes={withHosts(matching, props.nodes)} />
+      {(filter || picture.hasHiddenLinks) && (
+        <div class="row spread above-picture">
+          {filter}
+          {picture.hasHiddenLinks && (
+            <small>There are too many connections to draw. Select a node to list its own.</small>
+          )}
+        </div>
+      )}
+      <Stacks {...props} nodes={nodes} picture={picture} />
     </>
   );
 }
@@ -37,17 +50,16 @@ function withHosts(some: GraphNode[], all: GraphNode[]): GraphNode[] {
   return all.filter(({ id }) => kept.has(id));
 }
 
-function Stacks({ nodes, links, selected, onSelect }: Props): JSX.Element {
-  const shape = JSON.stringify([nodes.map(({ id, host, location }) => [id, host, location]), links]);
-  const picture = useMemo(() => layOutTopology(nodes, links), [shape]);
+function Stacks({ nodes, picture, selected, onSelect }: Props & { picture: Picture }): JSX.Element {
   const [seenTo, setSeenTo] = useState(0);
   if (nodes.length === 0) return <Empty title="There are no nodes" />;
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const { width, height } = picture;
+  const minWidth = width > WIDE ? width : width * SMALLEST;
   const size =
     height > TALL
-      ? { minWidth: width * SMALLEST, maxWidth: width, maxHeight: 'none' }
-      : { minWidth: width * SMALLEST, maxWidth: width * 1.15, minHeight: height * SMALLEST };
+      ? { minWidth, maxWidth: width, maxHeight: 'none' }
+      : { minWidth, maxWidth: width * 1.15, minHeight: (height * minWidth) / width };
   const noteScroll = ({ currentTarget: box }: { currentTarget: HTMLElement }): void => {
     const bottom = (height * (box.scrollTop + box.clientHeight)) / box.scrollHeight;
     if (bottom > seenTo) setSeenTo(bottom + TALL / 2);
@@ -133,11 +145,12 @@ function Row(props: {
 }
 
 function curve({ from, via, to }: Picture['links'][number]): string {
-  const half = ROW.width / 2;
+  const way = to.x < from.x ? -1 : 1;
+  const half = (way * ROW.width) / 2;
   const stops = [from, ...via.flatMap(({ x, y }) => [x - half, x + half].map((edge) => ({ x: edge, y }))), to];
   const pieces = stops.slice(1).map(({ x, y }, index) => {
     const before = stops[index]!;
-    const bend = Math.max(30, (x - before.x) / 2);
+    const bend = way * Math.max(30, Math.abs(x - before.x) / 2);
     return `C${before.x + bend} ${before.y} ${x - bend} ${y} ${x} ${y}`;
   });
   return `M${from.x} ${from.y}${pieces.join('')}`;
