@@ -1,5 +1,6 @@
 // Each view of the console in Chromium, at a usual size and at ten times that.
 // With TOPOPLAN_SCREENSHOTS set to a folder, it saves a picture of each.
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { launchBrowser } from '../scripts/browser.js';
 import { atBothScales } from './support/estate.js';
@@ -76,16 +77,18 @@ async function untilUsable(browser, estate) {
 
 /** Tasks of over 50 ms, during which the page does not answer. They are counted from when the view is there. */
 async function whileStreaming(browser, estate) {
-  const { server, note } = estate;
+  const { server, gate, note } = estate;
   const watched = [
     ['Diagram (wide)', 'wide', '', DRAWN],
     ['Timeline (copies)', 'copies', '?tab=Timeline', '.tabs'],
   ];
   for (const [name, csar, query, usable] of watched) {
     await withPage(browser, estate, `Live ${name}`, async (page, visit) => {
+      rmSync(gate);
       const { id } = await server.deploy(csar, `live-${csar}`);
       await visit(`/runs/${id}${query}`, usable);
       await page.evaluate(() => void (longTasks.length = 0));
+      writeFileSync(gate, '');
       await page.locator('.page-header .badge', { hasText: 'done' }).waitFor();
       await painted(page);
       const tasks = await page.evaluate(() => longTasks);

@@ -134,12 +134,13 @@ async function changes({ read, change }, { server, gate }) {
     await read(`GET /invocations/${id}`, undefined, application);
   }
 
+  const approval = '<userTask id="wait" name="Go?"/>';
   const answers = [
-    ['approvals?wait=200', '<userTask id="wait" name="Go?"/>', {}, 'done'],
-    ['messages?wait=200', '<receiveTask id="wait" messageRef="message"/>', { message: 'go' }, 'done'],
-    ['cancel', '<userTask id="wait" name="Go?"/>', undefined, 'cancelled'],
+    { route: 'approvals?wait=200', element: approval, body: {} },
+    { route: 'messages?wait=200', element: '<receiveTask id="wait" messageRef="message"/>', body: { message: 'go' } },
+    { route: 'cancel', element: approval, status: 'cancelled' },
   ];
-  for (const [route, element, body, status] of answers) {
+  for (const { route, element, body, status = 'done' } of answers) {
     const plan = { xml: waitingFor(element) };
     const { id } = expect('waiting', await server.call('runs?wait=200', { kind: 'run', application: 'dense', plan }));
     expect(status, await change(`POST /runs/${id}/${route}`, body, 'dense'));

@@ -23,20 +23,21 @@ export function zipOf(folder) {
   return buffer(zip.outputStream);
 }
 
+/** While the file `gate` is away, `wide` and `copies` wait, and the operation of `veteran` fails. */
 function shapes(scale, gate) {
   const shaped = USUAL.shaped * scale;
+  const waiting = `until [ -e '${gate}' ]; do sleep 0.5; done`;
   return {
-    wide: [parts(USUAL.wide * scale, (index) => ({ host: `vm${index % (5 * scale)}` }))],
-    chain: [parts(shaped, (index) => ({ host: `vm${index}`, needs: before(index, 1) }))],
-    dense: [parts(shaped, (index) => ({ host: `vm${index % 10}`, needs: before(index, 10) }))],
-    copies: [ONE, { instances: shaped }],
-    chatty: [
-      parts(2 * scale, () => ({})),
-      { script: `seq -f 'line %g of what a package manager might print' ${USUAL.logLines / 2}` },
-    ],
-    crowd: [ONE, { operations: [] }],
-    // Its operation fails until the gate is there, so that there is a run to resume.
-    veteran: [ONE, { script: `[ -e '${gate}' ] || exit 1` }],
+    wide: { nodes: parts(USUAL.wide * scale, (index) => ({ host: `vm${index % (5 * scale)}` })), script: waiting },
+    chain: { nodes: parts(shaped, (index) => ({ host: `vm${index}`, needs: before(index, 1) })) },
+    dense: { nodes: parts(shaped, (index) => ({ host: `vm${index % 10}`, needs: before(index, 10) })) },
+    copies: { nodes: ONE, instances: shaped, script: waiting },
+    chatty: {
+      nodes: parts(2 * scale, () => ({})),
+      script: `seq -f 'line %g of what a package manager might print' ${USUAL.logLines / 2}`,
+    },
+    crowd: { nodes: ONE, operations: [] },
+    veteran: { nodes: ONE, script: `[ -e '${gate}' ] || exit 1` },
   };
 }
 
@@ -67,7 +68,7 @@ async function deployShapes(server, csars, scale) {
 async function withEstate(folder, scale, work) {
   const [home, trace, gate] = [join(folder, 'home'), new Trace(folder), write(join(folder, 'gate'), '')];
   const csars = {};
-  for (const [name, [nodes, options]] of Object.entries(shapes(scale, gate)))
+  for (const [name, { nodes, ...options }] of Object.entries(shapes(scale, gate)))
     csars[name] = writeCsar(join(folder, name), trace, nodes, { operations: ['start'], ...options });
   const platform = await library.openPlatform({ home });
   let server;

@@ -152,7 +152,9 @@ it('lets any server or command steer any run, and fires the timers of a server t
     plan: { file: 'ask.bpmn', xml: unlessApproved(time) },
   });
   const asked = await first.run(plan('PT1H'), 'waiting');
-  expect(await second.expectReply(200, `POST /runs/${asked.id}/approvals?wait=50`, {})).toMatchObject({ status: 'done' });
+  expect(await second.expectReply(200, `POST /runs/${asked.id}/approvals?wait=50`, {})).toMatchObject({
+    status: 'done',
+  });
   const late = await first.run(plan('PT3S'), 'waiting');
   first.kill();
   await expect.poll(async () => (await second.get(`/runs/${late.id}`)).status, PATIENTLY).toBe('done');
