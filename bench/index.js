@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
 
-const ALL = ['peers', 'scale', 'commands', 'migration', 'server', 'routes', 'console'];
+const ALL = ['peers', 'scale', 'commands', 'migration', 'server', 'routes', 'console', 'cluster'];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : ALL;
 // The profile only runs when it is named.
 const known = [...ALL, 'profile'];

@@ -9,6 +9,8 @@ export async function loadSources(folder, paths) {
     .join('\n');
   const outfile = join(folder, 'sources.mjs');
   const stdin = { contents, resolveDir: join(import.meta.dirname, '../..') };
-  await build({ stdin, outfile, bundle: true, format: 'esm', platform: 'node' });
+  // pg is CommonJS.
+  const banner = { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" };
+  await build({ stdin, outfile, bundle: true, format: 'esm', platform: 'node', banner });
   return import(pathToFileURL(outfile).href);
 }

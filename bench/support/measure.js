@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import '../../test/support/own-environment.js';
 
 export const BIN = resolve(import.meta.dirname, '../../dist/topoplan.js');
 

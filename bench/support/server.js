@@ -8,12 +8,12 @@ export function demand(holds, otherwise) {
   if (!holds) throw new Error(otherwise);
 }
 
-export async function startServer(home, { token: knownToken, options = [] } = {}) {
+export async function startServer(home, { token: knownToken, options = [], env } = {}) {
   const child = spawn(
     process.execPath,
     [BIN, 'serve', '--json', '--port', '0', '--allow-local', '--log-level', 'warn', ...options],
     {
-      env: { ...process.env, TOPOPLAN_HOME: home },
+      env: { ...process.env, TOPOPLAN_HOME: home, ...env },
       stdio: ['ignore', 'pipe', 'inherit'],
     },
   );
@@ -31,6 +31,7 @@ export async function startServer(home, { token: knownToken, options = [] } = {}
   }
   return {
     url,
+    pid: child.pid,
     containerUrl,
     token,
     call,

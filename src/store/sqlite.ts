@@ -42,6 +42,8 @@ export function sqliteBackend(file: string): Backend {
     async prepare() {
       await useWriteAheadLog(db);
       await sql`pragma synchronous = full`.execute(db);
+      // The key lies beside the file, so what undeploy deletes must not stay in free pages.
+      await sql`pragma secure_delete = on`.execute(db);
     },
     migrating: (work) => db.transaction().execute(work),
     clock: (plusMs = 0) => sql.val(new Date(Date.now() + plusMs).toISOString()),

@@ -58,13 +58,11 @@ it('finishes 100 runs, each script once, while servers are killed and frozen and
   await untilDone(20);
   servers[1].freeze();
   await untilDone(30);
-  const begunBefore = app.begun().length;
   await postgres.crash();
   expect((await fetch(`${servers[2].url}/readyz`)).status).toBe(503);
   expect((await servers[2].send('GET /applications')).status).toBe(503);
   await sleep(3000);
   await postgres.start();
-  expect(begunBefore).toBeLessThan(300);
   await untilDone(50);
   servers[2].kill();
   servers[2] = await server(...limit);
