@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { chmod, mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { OperationError } from '../hosts/operation-error.js';
-import type { Driver, Tenant } from './driver.js';
+import type { Allocation, Driver, Tenant } from './driver.js';
 import { finding } from './finding.js';
 import { Settings } from './settings.js';
 
@@ -16,7 +16,9 @@ export const localDriver: Driver = {
   create(values, context) {
     new Settings(values, context).finish();
     const hosts = resolve(context.home, 'hosts');
-    const folderOf = ({ token }: Tenant): string => {
+    const folderOf = ({ token }: Tenant, allocation?: Allocation): string => {
+      // A store that was restored into another data folder still has its hosts in the first.
+      if (allocation?.access?.transport === 'local') return allocation.access.home;
       if (!/^\w[\w.-]*$/.test(token)) throw new TypeError(`"${token}" is not a tenant's token`);
       return join(hosts, token);
     };
@@ -40,12 +42,12 @@ export const localDriver: Driver = {
           attributes: { public_address: LOOPBACK, private_address: LOOPBACK },
         };
       },
-      async probe(tenant) {
-        const home = folderOf(tenant);
+      async probe(tenant, allocation) {
+        const home = folderOf(tenant, allocation);
         if (!existsSync(join(home, MARKER))) throw new OperationError('unreachable', `The folder ${home} was removed.`);
       },
-      async release(tenant) {
-        const home = folderOf(tenant);
+      async release(tenant, allocation) {
+        const home = folderOf(tenant, allocation);
         const remove = (): Promise<void> => rm(home, { recursive: true, force: true, maxRetries: 3 });
         await remove().catch(() => unlock(home).then(remove));
       },

@@ -17,6 +17,12 @@ export interface BackupSummary {
   driven: string[];
 }
 
+const MAGIC = Buffer.from('SQLite format 3\0');
+
+export function beginsLikeAStore(content: Buffer): boolean {
+  return content.subarray(0, MAGIC.length).equals(MAGIC);
+}
+
 export function openBackupFile(file: string, vault: Vault): Promise<Store> {
   return openOn(
     () => sqliteBackend(file),

@@ -18,7 +18,7 @@ it('brings back a lost data folder, with its files and with a run that was under
   const owner = cli.start('deploy', csar, '--name', 'app', '--location', 'east');
   await app.untilBegun('web.configure');
   const { file, keyFile, ...made } = await cli.json('backup', 'copy');
-  expect(made).toMatchObject({ applications: 1, leftOut: ['node_modules'] });
+  expect(made).toMatchObject({ applications: 1, leftOut: ['hosts', 'node_modules'] });
   expect([modeOf(file), modeOf(keyFile)]).toEqual([0o600, 0o600]);
   const key = readFileSync(keyFile, 'utf8').trim();
   for (const secret of ['very-secret', key, Buffer.from(key, 'base64')])
@@ -35,7 +35,13 @@ it('brings back a lost data folder, with its files and with a run that was under
   expect(readFileSync(join(cli.home, 'key'), 'utf8').trim()).toBe(key);
   app.hold('web.configure', false);
   await cli.run('resume', 'app');
+
+  await cli.run('backup', 'second');
+  cli.env.TOPOPLAN_HOME = join(cli.folder, 'elsewhere');
+  await cli.run('restore', 'second');
+  expect(await cli.json('status', 'app', '--refresh')).toMatchObject({ state: 'deployed' });
   await cli.run('undeploy', 'app', '--yes');
+  expect(readdirSync(join(cli.home, 'hosts'))).toEqual([]);
   app.expectRan(stepsOf(['web'], [...UP, ...DOWN]));
 });
 

@@ -4,9 +4,10 @@ import { dirname, join, resolve } from 'node:path';
 import { listApplications } from '../../store/applications.js';
 import { addFile, finishBackup, openBackupFile } from '../../store/backup-file.js';
 import { copyStore, inSnapshot } from '../../store/copy.js';
+import { codeOf } from '../../store/errors.js';
 import { addLines } from '../../store/known-hosts.js';
 import { inTransaction, now, type Store } from '../../store/store.js';
-import { messageOf, refusal } from '../../tosca/diagnostics.js';
+import { refusal } from '../../tosca/diagnostics.js';
 import type { Platform } from '../platform.js';
 import { KNOWN_HOSTS_FILE } from '../runs/known-hosts.js';
 import { filesIn } from './folder-files.js';
@@ -35,7 +36,7 @@ export async function backup(platform: Platform, path: string): Promise<Backup> 
   }
   // Under its own name, a backup is always whole.
   const scratch = await mkdtemp(`${file}.part-`).catch((cause: unknown) => {
-    const message = `Cannot write in ${dirname(file)}: ${messageOf(cause)}. Give a file in a folder of yours.`;
+    const message = `Cannot write in ${dirname(file)} (${codeOf(cause)}). Give a file in a folder that exists and is yours.`;
     throw refusal('unwritable-file', message, undefined, { cause });
   });
   try {

@@ -1,9 +1,17 @@
-import { existsSync } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { appendFile, chmod, copyFile, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { isNode } from '../../model/model.js';
 import { listApplications, loadInstances } from '../../store/applications.js';
-import { type BackupSummary, dropFiles, fileIn, openBackupFile, summaryOf } from '../../store/backup-file.js';
+import {
+  type BackupSummary,
+  beginsLikeAStore,
+  dropFiles,
+  fileIn,
+  openBackupFile,
+  summaryOf,
+} from '../../store/backup-file.js';
 import { UNOWNED } from '../../store/claims.js';
 import { copyStore, isEmpty } from '../../store/copy.js';
 import { idleJob, putJob } from '../../store/jobs.js';
@@ -58,13 +66,15 @@ async function withBackup<T>(
   { keyFile }: RestoreOptions,
   work: (source: Store, summary: BackupSummary) => Promise<T>,
 ): Promise<T> {
+  const beginning = await buffer(createReadStream(file, { end: 99 })).catch((cause: unknown) => {
+    throw refusal('unreadable-file', `Cannot read the backup: ${messageOf(cause)}.`, { file }, { cause });
+  });
+  if (!beginsLikeAStore(beginning)) throw notABackup(file);
   const scratch = await mkdtemp(join(home, 'topoplan.db.restoring-'));
   let source: Store | undefined;
   try {
     const copy = join(scratch, 'backup');
-    await copyFile(file, copy).catch((cause: unknown) => {
-      throw refusal('unreadable-file', `Cannot read the backup: ${messageOf(cause)}.`, { file }, { cause });
-    });
+    await copyFile(file, copy);
     await chmod(copy, 0o600);
     source = await openBackupFile(copy, await keyOf(file, home, keyFile)).catch((error: unknown) => {
       throw aboutBackup(error, file);
