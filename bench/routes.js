@@ -10,21 +10,23 @@ import { demand } from './support/server.js';
 
 const SHAPES = ['wide', 'chain', 'dense', 'copies'];
 const ARTIFACT_MB = 20;
-const MOST_ROUNDS = 5;
-const ENOUGH_MS = 200;
+const MOST_ROUNDS = 3;
+const ENOUGH_MS = 100;
 
-/** `repeat` takes the median of a few rounds; `once` is for what changes something. Both give the result. */
+/**
+ * `repeat` takes the median of a few rounds after a first, which may start a worker or fill a cache.
+ * `once` is for what changes something, and for such a first time. Both give the result.
+ */
 function stopwatch(note, title) {
   const time = (rounds) => async (row, work) => {
     const times = [];
-    let result;
+    let result = rounds > 1 && (await work());
     do {
       const began = performance.now();
       result = await work();
       times.push(performance.now() - began);
     } while (times.length < rounds && times.reduce((sum, one) => sum + one) < ENOUGH_MS);
-    // Of two rounds, the second counts: the first may have started a worker.
-    note(title, row, median(times.length > 1 ? times.slice(1) : times));
+    note(title, row, median(times));
     return result;
   };
   return { once: time(1), repeat: time(MOST_ROUNDS) };
@@ -60,10 +62,13 @@ async function restClient({ server, note }) {
     const row = request.replace(/\?(wait|name)=.*/, '').replace(/[0-9a-f]{16}/, 'ID') + (remark ? ` (${remark})` : '');
     return time(row, () => exchange(`${server.url}/api/v1${path}`, { method, headers, body }));
   };
-  return { read: timing(repeat), change: timing(once), untimed };
+  return { read: timing(repeat), once: timing(once), untimed };
 }
 
-async function reading({ read }, { runs }) {
+async function reading({ read, once }, { runs }) {
+  await read('GET /applications/veteran');
+  for (const path of ['applications/wide', 'csars/chain/topology'])
+    await once(`GET /${path}`, undefined, 'the first time');
   for (const path of ['me', 'tokens', 'locations', 'examples', 'csars?limit=500', 'csars/wide'])
     await read(`GET /${path}`);
   for (const path of [
@@ -81,15 +86,15 @@ async function reading({ read }, { runs }) {
   for (const path of ['', '/events']) await read(`GET /runs/${runs.chatty}${path}`, undefined, 'chatty');
 }
 
-async function plans({ read, change }) {
+async function plans({ read, once }) {
   const built = {};
   for (const shape of SHAPES) built[shape] = { xml: (await read(`GET /csars/${shape}/plans/build`)).xml };
   for (const subject of ['/csars/wide', '/applications/wide']) {
     await read(`GET ${subject}/topology`);
     await read(`GET ${subject}/plans`);
     await read(`POST ${subject}/plan-checks`, built.wide);
-    await change(`PUT ${subject}/plans/drawn`, built.wide);
-    await change(`DELETE ${subject}/plans/drawn`);
+    await once(`PUT ${subject}/plans/drawn`, built.wide);
+    await once(`DELETE ${subject}/plans/drawn`);
   }
   await read('GET /applications/wide/plans/termination');
   await read('POST /csars/chain/plan-checks', built.chain);
@@ -98,18 +103,18 @@ async function plans({ read, change }) {
     await read('POST /plan-comparisons', { plans: [built[shape], built[shape]] }, shape);
 }
 
-async function catalogue({ change }, { folder, scale }) {
+async function catalogue({ once }, { folder, scale }) {
   const heavy = writeCsar(join(folder, 'heavy'), new Trace(folder), [{ name: 'n0', host: 'vm' }]);
   writeFileSync(join(heavy, 'artifact.bin'), randomBytes(ARTIFACT_MB * scale * 2 ** 20));
-  await change('POST /csars?name=heavy.csar', await zipOf(heavy), `a ${ARTIFACT_MB} MB artifact`);
-  await change('GET /csars/heavy/archive');
-  await change('DELETE /csars/heavy');
+  await once('POST /csars?name=heavy.csar', await zipOf(heavy), `a ${ARTIFACT_MB} MB artifact`);
+  await once('GET /csars/heavy/archive');
+  await once('DELETE /csars/heavy');
   for (const shape of ['wide', 'dense'])
-    await change(`POST /csars?name=${shape}2.csar`, await zipOf(join(folder, shape)), shape);
-  await change('POST /examples/softcare');
-  await change('POST /locations/local/check');
-  await change('POST /tokens', { name: 'guest', role: 'viewer' });
-  await change('DELETE /tokens/guest');
+    await once(`POST /csars?name=${shape}2.csar`, await zipOf(join(folder, shape)), shape);
+  await once('POST /examples/softcare');
+  await once('POST /locations/local/check');
+  await once('POST /tokens', { name: 'guest', role: 'viewer' });
+  await once('DELETE /tokens/guest');
 }
 
 const waitingFor = (
@@ -119,14 +124,14 @@ const waitingFor = (
   <sequenceFlow id="in" sourceRef="start" targetRef="wait"/><sequenceFlow id="out" sourceRef="wait" targetRef="end"/>
   </process></definitions>`;
 
-async function changes({ read, change }, { server, gate }) {
+async function changes({ read, once }, { server, gate }) {
   const expect = (status, run) => (demand(run.status === status, `A run is ${run.status}, not ${status}`), run);
   for (const shape of SHAPES)
     await read('POST /previews', { kind: 'undeploy', application: shape }, `undeploy ${shape}`);
   await read('POST /previews', { kind: 'deploy', csar: 'wide', name: 'next', location: 'local' }, 'deploy wide');
   expect(
     'done',
-    await change('POST /runs?wait=200', { kind: 'scale', application: 'wide', node: 'n0', count: 2 }, 'scale wide'),
+    await once('POST /runs?wait=200', { kind: 'scale', application: 'wide', node: 'n0', count: 2 }, 'scale wide'),
   );
   for (const application of ['veteran', 'wide']) {
     const call = { application, node: 'n0', operation: 'start' };
@@ -143,12 +148,12 @@ async function changes({ read, change }, { server, gate }) {
   for (const { route, element, body, status = 'done' } of answers) {
     const plan = { xml: waitingFor(element) };
     const { id } = expect('waiting', await server.call('runs?wait=200', { kind: 'run', application: 'dense', plan }));
-    expect(status, await change(`POST /runs/${id}/${route}`, body, 'dense'));
+    expect(status, await once(`POST /runs/${id}/${route}`, body, 'dense'));
   }
   rmSync(gate);
   const failed = await server.call('runs?wait=200', { kind: 'scale', application: 'veteran', node: 'n0', count: 2 });
   write(gate, '');
-  expect('done', await change(`POST /runs/${expect('failed', failed).id}/resume?wait=200`, {}, 'veteran'));
+  expect('done', await once(`POST /runs/${expect('failed', failed).id}/resume?wait=200`, {}, 'veteran'));
 }
 
 async function soap({ server, note }) {
