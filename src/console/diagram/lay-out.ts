@@ -66,7 +66,7 @@ export function layOutPlan(xml: string): string {
   const processes = childrenOf(plan.documentElement, 'process').filter((one) => childrenOf(one).length > 0);
   const main = processes.find(({ id }) => !called.has(id)) ?? processes[0];
   if (!main) return xml;
-  for (const empty of [...plan.getElementsByTagNameNS(namespaces['xmlns:bpmndi'], 'BPMNDiagram')]) empty.remove();
+  for (const empty of plan.querySelectorAll('BPMNDiagram')) empty.remove();
   const children = [planeOf(flowOf(main, ids), idOf(main, ids), ids)];
   plan.documentElement.append(
     toElement(plan, { tag: 'bpmndi:BPMNDiagram', attributes: { id: ids.from('diagram') }, children }),
