@@ -11,6 +11,8 @@ import { demand, startServer } from './support/server.js';
 const HOSTS = 100;
 const PARTS = 10;
 const QUIET_SECONDS = 10;
+/** Instances are numbered within their application, and the trace needs each to be unique. */
+const PER_HOST = 'TOPOPLAN_INSTANCE="${SSH_CONNECTION#* * } $TOPOPLAN_INSTANCE"';
 
 const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
 
@@ -32,7 +34,9 @@ async function withCluster(folder, { postgres, pool }, work) {
   try {
     for (const name of ['a', 'b', 'c']) {
       write(join(folder, name, 'locations.yaml'), { lab: pool.location });
-      servers.push(await startServer(join(folder, name), { env, token: servers[0]?.token }));
+      servers.push(
+        await startServer(join(folder, name), { env, token: servers[0]?.token, options: ['--log-level', 'error'] }),
+      );
     }
     const trace = new Trace(folder);
     const command = (args, more) =>
@@ -71,7 +75,7 @@ async function withCluster(folder, { postgres, pool }, work) {
 
 const costs = (folder, lab) =>
   withCluster(folder, lab, async ({ servers, trace, command, upload, deploy, spentOn }) => {
-    await upload(writeCsar(join(folder, 'chain'), trace, chains(1, PARTS)));
+    await upload(writeCsar(join(folder, 'chain'), trace, chains(1, PARTS), { script: PER_HOST }));
     const operations = HOSTS * PARTS * UP.length;
     const spent = await spentOn(() =>
       trace.expecting(operations, async () =>
@@ -109,13 +113,13 @@ const takeovers = (folder, lab) =>
     write(`${trace.path}.begun`, '');
     await upload(writeCsar(join(folder, 'held'), trace, chains(1, 1), { script, operations: ['start'] }));
     const quiet = async (runs) => {
+      await sleep(QUIET_SECONDS * 1000);
       const spent = await spentOn(() => sleep(QUIET_SECONDS * 1000));
       return [runs, ...['serverCpu', 'databaseCpu', 'commits'].map((name) => (spent[name] / QUIET_SECONDS).toFixed(0))];
     };
     const idle = await quiet(0);
     const runs = await Promise.all(count(90).map((n) => deploy('held', n)));
     while (trace.lines('.begun').length < runs.length) await sleep(100);
-    await sleep(QUIET_SECONDS * 1000);
     table(
       'Per second, while scripts run:',
       ['Runs', 'Server CPU, ms', 'PostgreSQL CPU, ms', 'Commits'],

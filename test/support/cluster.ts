@@ -32,8 +32,11 @@ export async function cluster(postgres: Postgres, hosts: number) {
       for (const pid of [...workers, api.child.pid]) process.kill(pid, name);
     };
     let isFrozen = false;
-    const freeze = (on = true) => signal((isFrozen = on) ? 'SIGSTOP' : 'SIGCONT');
-    onTestFinished(() => void (isFrozen && freeze(false)));
+    const freeze = (on = true) => {
+      isFrozen = on;
+      signal(on ? 'SIGSTOP' : 'SIGCONT');
+    };
+    onTestFinished(() => (isFrozen ? freeze(false) : undefined));
     return { ...api, logged, freeze, kill: () => signal('SIGKILL') };
   }
 

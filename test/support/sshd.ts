@@ -115,6 +115,8 @@ export async function startSshdPool(count: number) {
   return {
     servers,
     location: { driver: 'ssh', user, privateKeyFile, hosts },
-    stop: async () => void (await Promise.all(servers.map((server) => server.stop()))),
+    async stop() {
+      await Promise.all(servers.map((server) => server.stop()));
+    },
   };
 }

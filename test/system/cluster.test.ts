@@ -39,10 +39,12 @@ it('finishes 100 runs, each script once, while servers are killed and frozen and
   const query = (text: string) => postgres.query(env.TOPOPLAN_DATABASE_URL, text);
   const count = async (status: string) =>
     (await query(`select count(*)::int from topoplan.runs where status = '${status}'`))[0].count;
-  const app = probe(member());
+  const cli = member();
+  const app = probe(cli);
+  const script = 'echo "${SSH_CONNECTION#* * } $STEP" >> "$TRACE.hosts"';
   const limit = ['--max-runs', 4];
   const servers = [await server(...limit), ...(await Promise.all([server(...limit), server(...limit)]))];
-  await servers[0].upload(app.csar('shop', { web: { pause: 0.3 } }));
+  await servers[0].upload(app.csar('shop', { web: { pause: 0.3 } }, { script }));
   // Each fault below then finds every server in the middle of its runs.
   app.hold('web.start');
   for (let index = 0; index < 100; index += 5) {
@@ -70,12 +72,15 @@ it('finishes 100 runs, each script once, while servers are killed and frozen and
   servers[1].freeze(false);
   await untilDone(100);
 
-  const traced = app.events().map(({ phase, step, instance }) => `${instance} ${phase} ${step}`);
-  const instances = [...new Set(app.events().map(({ instance }) => instance))];
-  expect(instances).toHaveLength(100);
-  for (const instance of instances) {
-    const once = stepsOf(['web'], UP).flatMap((step) => [`${instance} begin ${step}`, `${instance} end ${step}`]);
-    expect(traced.filter((line) => line.startsWith(`${instance} `))).toEqual(once);
+  app.expectRan(
+    stepsOf(
+      Array.from({ length: 100 }, () => 'web'),
+      UP,
+    ),
+  );
+  const ended = readFileSync(join(cli.folder, 'trace.hosts'), 'utf8').split('\n');
+  for (const host of pool.location.hosts.map((address) => address.replace(':', ' '))) {
+    expect(ended.filter((line) => line.startsWith(`${host} `))).toEqual(UP.map((step) => `${host} web.${step}`));
   }
   const [{ taken }] = await query(
     "select count(*)::int as taken from topoplan.leases join topoplan.known_hosts k on k.host = '[' || replace(leases.host, ':', ']:')",
