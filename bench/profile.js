@@ -39,8 +39,8 @@ function phasesOf(samples, scripts, ended) {
   const firstIn = (files) => samples.find((one) => !isLoading(one) && one.stack.some((file) => files.test(file))).at;
   return {
     'Starting Node': samples[0].at,
-    'Loading, making the store': firstIn(/src\/tosca\/yaml\/|js-yaml/),
-    'Reading the CSAR': firstIn(/src\/planning\//),
+    'Loading, making the store': firstIn(/src\/tosca\/(yaml|archive)\/|js-yaml/),
+    'Reading the CSAR': firstIn(/src\/(planning|bpmn)\/|node_modules\/(bpmn-)?moddle/),
     'Planning, writing and checking the plan': firstIn(
       /src\/store\/(csars|chunks|writer)|src\/platform\/runs\/session/,
     ),
@@ -60,7 +60,8 @@ async function profile(home, csar, trace) {
   const began = clock();
   await timed(process.execPath, [...profiler, BIN, 'deploy', csar, '--location', 'lab'], {
     cwd: home,
-    env: { ...process.env, TOPOPLAN_HOME: home },
+    // Compiled code that another checkout left in the cache would carry that checkout's paths.
+    env: { ...process.env, TOPOPLAN_HOME: home, XDG_CACHE_HOME: join(home, '../cache') },
   }).finally(() => watcher.close());
   const samples = readSamples(file);
   let from = began;
