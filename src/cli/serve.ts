@@ -19,6 +19,9 @@ export interface ServeOptions extends JsonOption, Limits, Pick<ServerOptions, 'h
   opentoscaLocation?: string;
 }
 
+/** Longer than requests and workers are given. Only a database that hangs or is starting holds a stop up so long. */
+const STOP_PATIENCE_MS = 10_000;
+
 export function serve(options: ServeOptions): Promise<void> {
   const { host, port, logLevel, tlsCert: cert, tlsKey: key, maxRuns, maxQueued, maxUploadMib } = options;
   const { allowLocal = false, behindProxy = false, allowHost: hosts = [], allowOrigin: origins = [] } = options;
@@ -46,6 +49,7 @@ export function serve(options: ServeOptions): Promise<void> {
       );
       await stopped;
     } finally {
+      setTimeout(() => process.exit(), STOP_PATIENCE_MS).unref();
       await close();
     }
   };

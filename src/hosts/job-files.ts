@@ -19,6 +19,8 @@ export interface Site {
   sudo: boolean;
   /** The digest last placed at each path. Only a hint, since a script may have removed the file. */
   placed: Map<string, string>;
+  /** It is the orchestrator's own machine, and the job may have begun on that of another. */
+  oneOfSeveral?: boolean;
   beforeStart?: () => Promise<void>;
 }
 

@@ -187,11 +187,12 @@ export class JobRun {
     if (state === 'timeout') {
       return new OperationError('timeout', `The script was ended at its timeout of ${this.#job.timeoutSeconds} s.`);
     }
-    return new OperationError(
-      'outcome-unknown',
-      `The script was sent to ${this.#site.connection.name}, but is gone and left no exit status. The host may have restarted, or its disk was full.`,
-      { outcome: 'unknown' },
-    );
+    const { oneOfSeveral, connection } = this.#site;
+    const message =
+      oneOfSeveral && this.#boot !== connection.boot
+        ? 'The script was begun on another server, or before this one restarted. It may still be running there.'
+        : `The script was sent to ${connection.name}, but is gone and left no exit status. The host may have restarted, or its disk was full.`;
+    return new OperationError('outcome-unknown', message, { outcome: 'unknown' });
   }
 
   #outOfReach(cause: unknown): OperationError {

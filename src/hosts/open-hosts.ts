@@ -62,6 +62,7 @@ export function openHosts({
       home: access.transport === 'local' ? quote(resolve(access.home)) : '"$HOME"',
       sudo: access.transport === 'ssh' && access.sudo === true,
       placed: new Map(),
+      oneOfSeveral: access.transport === 'local' && localScope !== undefined,
       beforeStart,
     }));
   }

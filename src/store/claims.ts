@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
-import type { RawBuilder } from 'kysely';
+import type { RawBuilder, SelectQueryBuilder } from 'kysely';
 import { refusal } from '../tosca/diagnostics.js';
 import type { Tables } from './schema.js';
 import type { Store } from './store.js';
@@ -28,7 +28,7 @@ export function thisMachine(): string {
 }
 
 /** Applications with the database's time, which `ownershipOf` needs. */
-export function selectApplications({ db, backend }: Store) {
+export function selectApplications({ db, backend }: Store): SelectQueryBuilder<Tables, 'applications', ApplicationRow> {
   return db.selectFrom('applications').selectAll('applications').select(backend.clock().as('now'));
 }
 

@@ -30,7 +30,10 @@ export function idleJob(run: Pick<RunRow, 'status' | 'waits'>): Job | undefined 
 export async function putJob({ db, backend }: Store, run: string, job: Job | undefined): Promise<void> {
   if (!backend.isCluster) return;
   const schema = sql.id(JOBS_SCHEMA);
-  if (!job) return void (await sql`select from ${schema}.remove_job(${run})`.execute(db));
+  if (!job) {
+    await sql`select from ${schema}.remove_job(${run})`.execute(db);
+    return;
+  }
   const { at = null, afterMs = at === null ? 0 : null, needsPlace } = job;
   await sql`select from ${schema}.add_job(
     ${TASK},

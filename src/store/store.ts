@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Kysely } from 'kysely';
+import { type Kysely, sql } from 'kysely';
 import { messageOf, refusal } from '../tosca/diagnostics.js';
 import type { Backend, Database } from './backend.js';
 import { explainStoreError } from './errors.js';
@@ -120,6 +120,11 @@ async function migrate(store: Store): Promise<void> {
 /** `work` may be run again after a lost connection, and is then told so: its last commit may have gone through. */
 export function inTransaction<T>(store: Store, work: (store: Store, again: boolean) => Promise<T>): Promise<T> {
   return store.backend.retrying((again) => store.db.transaction().execute((db) => work({ ...store, db }, again)));
+}
+
+/** For a transaction that waits for files between its statements, and so must not be taken for a frozen one. */
+export async function allowPauses({ db, backend }: Store): Promise<void> {
+  if (backend.isCluster) await sql`set local idle_in_transaction_session_timeout = '10min'`.execute(db);
 }
 
 /** Keeps the rows that a query reads from changing until the transaction ends. SQLite has one writer anyway. */

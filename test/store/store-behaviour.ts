@@ -150,7 +150,7 @@ export function storeBehaviour(newDatabase: () => Promise<string>) {
     const pool = ['a', 'b', 'c', 'd', 'e'];
     const tenants = [storedLeases(store), storedLeases(store)];
     const given = await Promise.all([0, 1, 2, 3, 4, 5, 6].map((n) => tenants[n % 2].acquire(pool, `holder${n}`)));
-    expect(given.filter(Boolean).toSorted()).toEqual(pool);
+    expect(given.flatMap((host) => host ?? []).toSorted()).toEqual(pool);
     const holder = `holder${given.indexOf('c')}`;
     expect(await tenants[0].acquire(pool, holder)).toBe('c');
     await tenants[0].release(holder);
@@ -166,7 +166,7 @@ export function storeBehaviour(newDatabase: () => Promise<string>) {
       .values({ id: 'csar', name: 'shop', created_at: now(), manifest: empty })
       .execute();
     await addEntry(store, entry);
-    let deleting;
+    let deleting: Promise<unknown> | undefined;
     await inTransaction(store, async (within) => {
       await requireCsar(within, 'csar');
       deleting = deleteEntry(store, entry).catch((error) => error);

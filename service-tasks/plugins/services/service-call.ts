@@ -8,6 +8,7 @@ import type { Invocation, InvocationResult } from '../../plugin.js';
 import { LONGEST_TIMER } from '../../timer-limit.js';
 import { fillAddress, httpUrl, shown } from './address.js';
 import { addressKey } from './artifacts.js';
+import { Deadline } from './deadline.js';
 import { basic, exchange, type Reply, type Request, retryAfter } from './http.js';
 import { Properties } from './properties.js';
 
@@ -36,6 +37,8 @@ export async function callService(
     return { outputs: await work(call) };
   } catch (error) {
     throw call.explain(error);
+  } finally {
+    call.end();
   }
 }
 
@@ -51,7 +54,7 @@ export class ServiceCall {
   /** The service may have the request. */
   arrived: boolean;
   readonly #seconds: number;
-  readonly #deadline: AbortSignal;
+  readonly #deadline: Deadline;
   readonly #secrets = new Secrets();
   #checkpoint: Values;
   #trusted: { origin: string; headers: Record<string, string> } | undefined;
@@ -64,8 +67,8 @@ export class ServiceCall {
     this.arrived = checkpoint !== undefined;
     this.#checkpoint = isMap(checkpoint) ? checkpoint : {};
     this.#seconds = this.properties.seconds('timeout') ?? implementation.timeoutSeconds ?? DEFAULT_SECONDS;
-    this.#deadline = AbortSignal.timeout(Math.min(Math.ceil(1000 * this.#seconds), LONGEST_TIMER));
-    this.signal = AbortSignal.any([invocation.signal, this.#deadline]);
+    this.#deadline = new Deadline(1000 * this.#seconds);
+    this.signal = AbortSignal.any([invocation.signal, this.#deadline.signal]);
     this.#secrets.learn(inputs);
     this.#secrets.learn(properties);
   }
@@ -77,7 +80,12 @@ export class ServiceCall {
 
   save(changes: Values): Promise<void> {
     this.#checkpoint = { ...this.#checkpoint, ...changes };
-    return this.invocation.saveCheckpoint(this.#checkpoint);
+    // The store may be away for long, which is not the service's delay.
+    return this.#deadline.notCounting(this.invocation.saveCheckpoint(this.#checkpoint));
+  }
+
+  end(): void {
+    this.#deadline.stop();
   }
 
   /** The artifact's address. `complete` may change its template first. */
@@ -176,7 +184,7 @@ export class ServiceCall {
 
   explain(error: unknown): OperationError {
     const own = error instanceof OperationError ? error.code : undefined;
-    const late = this.#deadline.aborted && (own === undefined || PASSING.has(own));
+    const late = this.#deadline.signal.aborted && (own === undefined || PASSING.has(own));
     const code = late ? 'timeout' : (own ?? 'bad-artifact');
     const outcome = this.#outcome(code);
     const cancelled = this.invocation.signal.aborted && !VERDICTS.has(code);

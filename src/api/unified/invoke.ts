@@ -1,7 +1,10 @@
 /** The unified interface: any operation of a running application, for callers outside. REST and SOAP share it. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { getRun, untilAtRest } from '../../platform/reading/runs.js';
-import { refusal } from '../../tosca/diagnostics.js';
+import { getRun, isAtRest, untilAtRest } from '../../platform/reading/runs.js';
+import { POLL_MS } from '../../platform/runs/mailbox.js';
+import { findApplication } from '../../store/applications.js';
+import { Refusal, refusal } from '../../tosca/diagnostics.js';
 import { asText, isMap, own } from '../../tosca/value.js';
 import type { Context } from '../context.js';
 import type { Call } from '../http/route.js';
@@ -13,6 +16,8 @@ import { failures, runStatus } from '../schemas/runs.js';
 
 /** How long an invocation holds up the next on its application. After that the next is refused as busy. */
 const TURN_MS = 60_000;
+
+const OCCUPIED = new Set<string | undefined>(['busy', 'stale-plan', 'unfinished-run']);
 
 export const invocationRequest = z
   .strictObject({ application: z.string(), ...operationCall, ...given })
@@ -41,16 +46,14 @@ let inLine = 0;
 
 /** An application has one run at a time, so invocations that come together take turns. Resolves with the run's id. */
 export function startInvocation(caller: Caller, request: z.output<typeof invocationRequest>): Promise<string> {
-  const { platform, scheduler, closing, signal, token } = caller;
+  const { platform, closing } = caller;
   const { application } = request;
   if (inLine >= MAX_TASKS_AT_ONCE)
     throw refusal('overloaded', `${inLine} invocations wait already. Try again shortly.`);
   inLine++;
   const started = Promise.resolve(lastInLine.get(application)).then(() => {
     inLine--;
-    if (signal.aborted) throw refusal('stopping', 'The invocation was given up before its turn came.');
-    const body = { kind: 'invoke' as const, ...request };
-    return scheduler.start(token.name, body, keyOf(caller, body));
+    return startAmongServers(caller, request);
   });
   const turn: Promise<unknown> = started
     .then((id) => untilAtRest(platform, id, TURN_MS, closing))
@@ -58,6 +61,34 @@ export function startInvocation(caller: Caller, request: z.output<typeof invocat
     .finally(() => lastInLine.get(application) === turn && lastInLine.delete(application));
   lastInLine.set(application, turn);
   return started;
+}
+
+/** Each server of a cluster has a line of its own, so the first of one may meet an invocation of another. */
+async function startAmongServers(caller: Caller, request: z.output<typeof invocationRequest>): Promise<string> {
+  const { platform, scheduler, signal, token } = caller;
+  const body = { kind: 'invoke' as const, ...request };
+  for (const end = Date.now() + TURN_MS; ; ) {
+    if (signal.aborted) throw refusal('stopping', 'The invocation was given up before its turn came.');
+    try {
+      return await scheduler.start(token.name, body, keyOf(caller, body));
+    } catch (error) {
+      const isOccupied = error instanceof Refusal && OCCUPIED.has(error.diagnostics[0]?.code);
+      const mayWait = isOccupied && platform.store.backend.isCluster && Date.now() < end;
+      if (!mayWait || !(await turnCame(caller, request.application))) throw error;
+    }
+  }
+}
+
+/** False if what occupies the application is no invocation, or one that has had its time. */
+async function turnCame({ platform, signal }: Caller, name: string): Promise<boolean> {
+  // The other server may hold the claim, and be about to store its run.
+  await sleep(POLL_MS);
+  const application = await findApplication(platform.store, name);
+  if (!application) return false;
+  const { id, kind, status, startedAt } = await getRun(platform, application.lastRun);
+  if (kind !== 'invoke') return application.owner !== undefined && status === 'done';
+  await untilAtRest(platform, id, Date.parse(startedAt) + TURN_MS - Date.now(), signal);
+  return isAtRest(platform, id);
 }
 
 export async function resultOf({ platform, readers }: Context, id: string): Promise<InvocationResult> {

@@ -1,6 +1,6 @@
 /** The entry of a worker process. */
 import { constants, getPriority, setPriority } from 'node:os';
-import { explainStoreError, openPlatform } from '../../platform/platform.js';
+import { explainStoreError, openPlatform, type Platform } from '../../platform/platform.js';
 import { withoutLocalLocations } from '../../platform/serving/no-local-code.js';
 import { Refusal } from '../../tosca/diagnostics.js';
 import type { ReplyMessage, TaskMessage, WorkerSettings } from './protocol.js';
@@ -16,12 +16,21 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => undefined);
 setPriority(Math.min(getPriority() + constants.priority.PRIORITY_BELOW_NORMAL, constants.priority.PRIORITY_LOW));
 
 const { allowLocal, ...options } = JSON.parse(process.argv[2]!) as WorkerSettings;
-const opening = openPlatform(options).then((platform) => (allowLocal ? platform : withoutLocalLocations(platform)));
+let opening: Promise<Platform> | undefined;
+
+/** If it fails, as during an outage of the database, the next task tries again. */
+function opened(): Promise<Platform> {
+  if (opening) return opening;
+  opening = openPlatform(options).then((platform) => (allowLocal ? platform : withoutLocalLocations(platform)));
+  opening.catch(() => (opening = undefined));
+  return opening;
+}
+void opened();
 
 async function perform({ id, task, user, args }: TaskMessage): Promise<ReplyMessage> {
   try {
     const work = tasks[task as TaskName] as (...all: unknown[]) => Promise<unknown>;
-    return { id, value: await work({ ...(await opening), user, allowLocal }, ...args) };
+    return { id, value: await work({ ...(await opened()), user, allowLocal }, ...args) };
   } catch (cause) {
     const error = explainStoreError(cause);
     if (error instanceof Refusal) return { id, refused: error.diagnostics };

@@ -16,7 +16,7 @@ import { UNOWNED } from '../../store/claims.js';
 import { copyStore, isEmpty } from '../../store/copy.js';
 import { idleJob, putJob } from '../../store/jobs.js';
 import { openRuns, saveRun } from '../../store/runs.js';
-import { inTransaction, KEY_FILE, locking, makeHome, openStore, type Store } from '../../store/store.js';
+import { allowPauses, inTransaction, KEY_FILE, locking, makeHome, openStore, type Store } from '../../store/store.js';
 import { loadVault, type Vault, vaultOf } from '../../store/vault.js';
 import { messageOf, Refusal, refusal } from '../../tosca/diagnostics.js';
 import { isLocalHost } from '../local-locations.js';
@@ -50,6 +50,7 @@ export async function restore(path: string, options: RestoreOptions = {}): Promi
     const target = await openStore(home, { databaseUrl, firstKey: source.vault.keyText() });
     try {
       return await inTransaction(target, async (within) => {
+        await allowPauses(within);
         const held = await fill(within, source, summary);
         return { ...held, takenAt: summary.takenAt, beside: await putFilesBack(home, within, source, summary) };
       });

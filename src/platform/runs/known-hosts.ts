@@ -26,9 +26,13 @@ export function knownHostsOf({ home, store }: Platform, { writer, copy }: InRun 
       add: (line) => appendFile(path, `${line.trimEnd()}\n`),
     };
   }
+  // Begun afresh, or a key that was forgotten since would still be trusted there.
+  let emptied: Promise<void> | undefined;
   const copied = async (lines: string[]): Promise<string> => {
     const text = lines.map((line) => `${line}\n`).join('');
-    if (copy) await mkdir(dirname(copy), { recursive: true, mode: 0o700 }).then(() => appendFile(copy, text));
+    if (!copy) return text;
+    await (emptied ??= mkdir(dirname(copy), { recursive: true, mode: 0o700 }).then(() => writeFile(copy, '')));
+    await appendFile(copy, text);
     return text;
   };
   return {

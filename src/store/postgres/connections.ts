@@ -95,6 +95,8 @@ function addressOf(url: string): string {
   try {
     if (!/^postgres(ql)?:\/\//.test(url)) throw new Error('it does not begin with postgres://');
     const { host, port, database = '' } = new pg.Client({ connectionString: url });
+    // A slash in a password ends the host early, and the rest of the password would pass for a name.
+    if (database.includes('@')) throw new Error('it has a slash before the @');
     return `${host}:${port}/${database}`;
   } catch (error) {
     // No cause: it would quote the password.

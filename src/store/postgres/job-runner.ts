@@ -55,6 +55,8 @@ export class JobRunner {
 
   /** After an outage it begins afresh, since graphile-worker gives up on some faults and backs off for minutes on others. */
   async run(signal: AbortSignal): Promise<void> {
+    // graphile-worker also prints its faults this way, past any logger, and would break up the server's JSON log.
+    console.trace = () => undefined;
     const pgPool = (this.#store.backend as PostgresBackend).connections.pool(CONCURRENCY + 1);
     do await this.#runUntilFault(pgPool, signal);
     while (await sleep(RESTART_MS, true, { signal }).catch(() => false));
