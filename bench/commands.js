@@ -39,24 +39,25 @@ await inScratch(async (folder) => {
     rows,
   );
 
-  const platform = await library.openPlatform({ home });
-  const afterRuns = async (runs) => {
-    for (const _ of count(runs))
-      await (await (await library.invoke(platform, { application: 'app', node: 'h0p0', operation: 'stop' })).start())
-        .result;
-    const { list, status } = await sideBySide(commands(['list'], ['status', 'app']), 15);
-    return [milliseconds(list), milliseconds(status)];
-  };
-  table(
-    'With past runs stored',
-    ['Runs', 'list', 'status'],
-    [
-      ['10', ...(await afterRuns(0))],
-      ['10,000', ...(await afterRuns(9990))],
-    ],
-  );
-  await platform.close();
+  const busy = join(folder, 'busy');
+  await topoplan(busy, ['deploy', csar, ...LOCAL]);
+  await storeRuns(busy, 9999);
+  const pastRuns = [];
+  for (const args of [['list'], ['status', 'app']]) {
+    const { few, many } = await sideBySide({ few: () => topoplan(home, args), many: () => topoplan(busy, args) }, 15);
+    pastRuns.push([args[0], milliseconds(few), milliseconds(many)]);
+  }
+  table('With past runs stored', ['Command', 'Under 20 runs', '10,000 runs'], pastRuns);
 });
+
+async function storeRuns(home, runs) {
+  const platform = await library.openPlatform({ home });
+  for (const _ of count(runs)) {
+    const change = await library.invoke(platform, { application: 'app', node: 'h0p0', operation: 'stop' });
+    await (await change.start()).result;
+  }
+  await platform.close();
+}
 
 const rows = new Map();
 for (const size of [250, 2500]) {
