@@ -60,11 +60,11 @@ async function inARow({ server, trace }) {
 }
 
 /** Reads from before the large plan is built until its run is over. */
-async function reads({ server, trace }, query = '') {
+async function reads({ server, trace }) {
   const small = await server.deploy('small', 'small', '?wait=280');
   let large;
   const starting = server.deploy('large', 'large').then((run) => (large = run));
-  const taken = { [`a run${query}`]: [], 'the application with all its instances': [] };
+  const taken = { 'a run': [], 'the application with all its instances': [] };
   let isOver = false;
   const keepReading = async (all, pause, pathOf) => {
     while (!isOver && all.length < MOST_READS) {
@@ -77,7 +77,7 @@ async function reads({ server, trace }, query = '') {
   };
   const [ofRun, ofApplication] = Object.values(taken);
   await Promise.all([
-    keepReading(ofRun, 10, ({ id }) => `runs/${id}${query}`),
+    keepReading(ofRun, 10, ({ id }) => `runs/${id}`),
     keepReading(ofApplication, 500, ({ application }) => `applications/${application}`),
   ]);
   await server.finish([await starting]);
@@ -114,7 +114,5 @@ async function killed(state) {
   return `kill -9 after ${done} of ${total} operations: all ${accepted.size + 1} accepted runs done ${seconds(recovered)} later; no operation lost or repeated`;
 }
 
-const briefReads = (state) => reads(state, '?elements=false');
-
-const all = { atOnce, inARow, reads, briefReads, killed };
+const all = { atOnce, inARow, reads, killed };
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(all)) await withServer(all[name]);
