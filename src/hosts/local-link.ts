@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
+import { getPriority } from 'node:os';
 import { messageOf } from '../tosca/diagnostics.js';
 import type { Channel, Link } from './link.js';
 import { OperationError } from './operation-error.js';
@@ -14,6 +16,7 @@ async function open(script: string): Promise<Channel> {
   await once(child, 'spawn').catch((cause: unknown) => {
     throw new OperationError('unreachable', `Cannot start /bin/sh: ${messageOf(cause)}.`, { cause });
   });
+  void passOnPriority(child.pid!);
   const { stdin, stdout, stderr } = child;
   // A broken pipe shows as the end of the command.
   stdin.on('error', () => {});
@@ -27,4 +30,13 @@ async function open(script: string): Promise<Channel> {
       child.unref();
     },
   };
+}
+
+/**
+ * With autogroups, Linux shares the CPU between sessions and ignores the nice values within them, so a worker's
+ * shells would outrank its server. A kernel may have none, or refuse, which costs nothing but speed.
+ */
+async function passOnPriority(session: number): Promise<void> {
+  const nice = getPriority();
+  if (nice > 0) await writeFile(`/proc/${session}/autogroup`, String(nice)).catch(() => undefined);
 }
