@@ -118,7 +118,9 @@ it('takes over from a dead and a frozen server within 15 s, with no place free, 
   const stored = () => postgres.query(env.TOPOPLAN_DATABASE_URL, 'select * from topoplan.applications order by id');
   const before = await stored();
   frozen.freeze(false);
-  await expect.poll(() => frozen.logged('run put off'), PATIENTLY).toMatchObject([{ reason: /taken this run over/ }]);
+  await expect
+    .poll(() => frozen.logged('run put off'), PATIENTLY)
+    .toMatchObject([{ reason: expect.stringContaining('taken this run over') }]);
   expect(await stored()).toEqual(before);
   app.expectRan(stepsOf(['web', 'web', 'web'], UP));
 });
