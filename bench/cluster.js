@@ -6,15 +6,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { chains, count, Trace, UP, writeCsar } from './support/applications.js';
 import { loadSources } from './support/load-sources.js';
 import { inScratch, seconds, table, topoplan, write } from './support/measure.js';
-import { demand, startServer } from './support/server.js';
+import { childrenOf, demand, startServer } from './support/server.js';
 
 const HOSTS = 100;
 const PARTS = 10;
 const QUIET_SECONDS = 10;
 /** Instances are numbered within their application, and the trace needs each to be unique. */
 const PER_HOST = 'TOPOPLAN_INSTANCE="${SSH_CONNECTION#* * } $TOPOPLAN_INSTANCE"';
-
-const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
 
 /** Milliseconds of CPU of a process and its children, living or not. */
 function cpuOf(pid) {

@@ -8,6 +8,8 @@ export function demand(holds, otherwise) {
   if (!holds) throw new Error(otherwise);
 }
 
+export const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
+
 export async function startServer(home, { token: knownToken, options = [], env } = {}) {
   const child = spawn(
     process.execPath,
@@ -46,7 +48,7 @@ export async function startServer(home, { token: knownToken, options = [], env }
     /** The resident memory of the server, and of its workers together. */
     megabytes() {
       const resident = (pid) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
-      const workers = readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8').split(' ').filter(Boolean);
+      const workers = childrenOf(child.pid);
       return [resident(child.pid), workers.reduce((sum, pid) => sum + resident(pid), 0)].map(Math.round);
     },
     async stop(signal) {

@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { quote } from '../hosts/shell-text.js';
 import type { Diagnostic } from '../tosca/diagnostics.js';
 import { formatDiagnostic } from '../tosca/format-diagnostics.js';
 import { asText, type Values } from '../tosca/value.js';
@@ -81,5 +82,5 @@ export function colourOf(state: string): Colour {
 
 /** A name or a path as it has to be typed in a shell. */
 export function typed(name: string): string {
-  return /^[\p{L}\p{N}_./:@+-]+$/u.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`;
+  return /^[\p{L}\p{N}_./:@+-]+$/u.test(name) ? name : quote(name);
 }

@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import type { Tables } from '../store/schema.js';
-import { inTransaction, locking, now, type Store } from '../store/store.js';
+import { inTransaction, lockStore, now, type Store } from '../store/store.js';
 import { refusal, suggestion } from '../tosca/diagnostics.js';
 import type { Platform } from './platform.js';
 
@@ -46,7 +46,7 @@ export async function createToken({ store }: { store: Store }, name: string, rol
 export function createFirstToken({ store }: Platform): Promise<NewToken | undefined> {
   return inTransaction(store, async (within) => {
     // Of several servers that start together, one makes it.
-    await locking(within, 'forUpdate', within.db.selectFrom('store_format').select('version')).execute();
+    await lockStore(within);
     const any = await within.db.selectFrom('tokens').select('name').limit(1).executeTakeFirst();
     return any ? undefined : createToken({ store: within }, 'admin', 'admin');
   });

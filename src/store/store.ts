@@ -136,6 +136,11 @@ export function locking<Query extends { forUpdate(): Query; forShare(): Query }>
   return backend.isCluster ? query[mode]() : query;
 }
 
+/** Of the transactions that call this, one goes on at a time. */
+export async function lockStore(store: Store): Promise<void> {
+  await locking(store, 'forUpdate', store.db.selectFrom('store_format').select('version')).execute();
+}
+
 /** Keeps statements under every database's limit on parameters. */
 export function* inBatches<T>(items: readonly T[], size = 500): Generator<T[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);

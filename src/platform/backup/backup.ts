@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdtemp, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { listApplications } from '../../store/applications.js';
 import { addFile, finishBackup, openBackupFile } from '../../store/backup-file.js';
@@ -9,7 +9,7 @@ import { addLines } from '../../store/known-hosts.js';
 import { inTransaction, now, type Store } from '../../store/store.js';
 import { refusal } from '../../tosca/diagnostics.js';
 import type { Platform } from '../platform.js';
-import { KNOWN_HOSTS_FILE } from '../runs/known-hosts.js';
+import { readKnownHostsFile } from '../runs/known-hosts.js';
 import { filesIn } from './folder-files.js';
 
 export interface Backup {
@@ -64,7 +64,7 @@ async function fill(
     return listed;
   });
   if (!store.backend.isCluster) {
-    const lines = await readFile(join(home, KNOWN_HOSTS_FILE), { encoding: 'utf8', flag: 'a+' });
+    const lines = await readKnownHostsFile(home);
     await addLines(copy, lines.match(/\S.*/g) ?? []);
   }
   const files: [string, number][] = [];

@@ -16,7 +16,16 @@ import { UNOWNED } from '../../store/claims.js';
 import { copyStore, isEmpty } from '../../store/copy.js';
 import { idleJob, putJob } from '../../store/jobs.js';
 import { openRuns, saveRun } from '../../store/runs.js';
-import { allowPauses, inTransaction, KEY_FILE, locking, makeHome, openStore, type Store } from '../../store/store.js';
+import {
+  allowPauses,
+  inTransaction,
+  KEY_FILE,
+  lockStore,
+  makeHome,
+  openStore,
+  STORE_FILE,
+  type Store,
+} from '../../store/store.js';
 import { loadVault, type Vault, vaultOf } from '../../store/vault.js';
 import { messageOf, Refusal, refusal } from '../../tosca/diagnostics.js';
 import { isLocalHost } from '../local-locations.js';
@@ -71,7 +80,7 @@ async function withBackup<T>(
     throw refusal('unreadable-file', `Cannot read the backup: ${messageOf(cause)}.`, { file }, { cause });
   });
   if (!beginsLikeAStore(beginning)) throw notABackup(file);
-  const scratch = await mkdtemp(join(home, 'topoplan.db.restoring-'));
+  const scratch = await mkdtemp(join(home, `${STORE_FILE}.restoring-`));
   let source: Store | undefined;
   try {
     const copy = join(scratch, 'backup');
@@ -130,7 +139,7 @@ async function fill(
   summary: BackupSummary,
 ): Promise<Pick<Restored, 'applications' | 'held'>> {
   const { db } = target;
-  await locking(target, 'forUpdate', db.selectFrom('store_format').select('version')).execute();
+  await lockStore(target);
   if (!(await isEmpty(target))) {
     const message = `The store is in use already, and was left as it is. Restore into a new ${target.backend.isCluster ? 'database' : 'TOPOPLAN_HOME'}, before any server starts on it.`;
     throw refusal('store-not-empty', message);

@@ -9,6 +9,11 @@ import type { Platform } from '../platform.js';
 
 export const KNOWN_HOSTS_FILE = 'known_hosts';
 
+/** Makes the file if there is none. */
+export function readKnownHostsFile(home: string): Promise<string> {
+  return readFile(join(home, KNOWN_HOSTS_FILE), { encoding: 'utf8', flag: 'a+' });
+}
+
 interface InRun {
   /** Takes a new key with its next commit, so that no handshake waits for the database. */
   writer?: Writer;
@@ -22,7 +27,7 @@ export function knownHostsOf({ home, store }: Platform, { writer, copy }: InRun 
     const path = join(home, KNOWN_HOSTS_FILE);
     return {
       path,
-      read: () => readFile(path, { encoding: 'utf8', flag: 'a+' }),
+      read: () => readKnownHostsFile(home),
       add: (line) => appendFile(path, `${line.trimEnd()}\n`),
     };
   }
@@ -50,9 +55,7 @@ export async function forgetHostKey({ home, store }: Platform, host: string): Pr
   const { isKeyOf, knownNameOf } = await import('../../hosts/host-keys.js');
   const name = knownNameOf(host);
   const file = join(home, KNOWN_HOSTS_FILE);
-  const lines = store.backend.isCluster
-    ? await linesAbout(store, name)
-    : (await readFile(file, { encoding: 'utf8', flag: 'a+' })).split('\n');
+  const lines = store.backend.isCluster ? await linesAbout(store, name) : (await readKnownHostsFile(home)).split('\n');
   const own = lines.filter((line) => isKeyOf(line, name));
   if (own.length === 0) {
     throw refusal(
