@@ -4,6 +4,7 @@ import type { Host } from '../src/hosts/host.js';
 import { JOBS_FOLDER } from '../src/hosts/protocol.js';
 import { templateOf } from '../src/model/model.js';
 import { isSecretName, type Secrets } from '../src/model/secrets.js';
+import { cached } from '../src/tosca/collections.js';
 import type { CsarFiles } from '../src/tosca/files.js';
 import type { Implementation } from '../src/tosca/topology.js';
 import { own, type Values } from '../src/tosca/value.js';
@@ -32,14 +33,11 @@ export async function secretOutputsOf(
 }
 
 function secretsAssignedIn(script: Script): string[] {
-  let names = assignedIn.get(script);
-  if (!names) {
+  return cached(assignedIn, script, () => {
     const source = script.text?.content.toString('latin1') ?? '';
     const matches = GIVES_OUTPUTS.test(source) ? [...source.matchAll(ASSIGNED)] : [];
-    names = [...new Set(matches.map(([, name = '']) => name))].filter(isSecretName);
-    assignedIn.set(script, names);
-  }
-  return names;
+    return [...new Set(matches.map(([, name = '']) => name))].filter(isSecretName);
+  });
 }
 
 /** The outputs of a job that failed go nowhere, but its log may hold them. */

@@ -3,6 +3,7 @@ import { childOf, idOf, labelOf, textOf, triggerName, triggerOf } from '../bpmn/
 import type { BpmnElement, ModdleContext } from '../bpmn/moddle.js';
 import type { BoundPlan } from '../bpmn/plan.js';
 import { isLink, scopesOf } from '../bpmn/scope.js';
+import { cached } from '../tosca/collections.js';
 
 /** What an event, or a receive task, catches or throws. */
 interface Trigger {
@@ -66,9 +67,7 @@ const graphs = new WeakMap<BoundPlan, Graph>();
 
 /** The plan must have passed `preparePlan`. */
 export function graphOf(plan: BoundPlan): Graph {
-  let graph = graphs.get(plan);
-  if (!graph) graphs.set(plan, (graph = buildGraph((plan.moddleContext as ModdleContext).rootElement)));
-  return graph;
+  return cached(graphs, plan, () => buildGraph((plan.moddleContext as ModdleContext).rootElement));
 }
 
 export function throwsEvent({ type }: FlowNode): boolean {

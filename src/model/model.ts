@@ -1,4 +1,5 @@
 /** The instance model: what runs, or what should. Instances are plain JSON, and part of the store's format. */
+import { cached } from '../tosca/collections.js';
 import type { NodeTemplate, RelationshipRole, RelationshipTemplate, Topology } from '../tosca/topology.js';
 import type { Value, Values } from '../tosca/value.js';
 
@@ -168,15 +169,10 @@ interface TemplateIndex {
 const indexes = new WeakMap<Topology, TemplateIndex>();
 
 export function templatesOf(topology: Topology): TemplateIndex {
-  let index = indexes.get(topology);
-  if (!index) {
-    index = {
-      nodes: new Map(topology.nodes.map((node) => [node.name, node])),
-      relationships: new Map(topology.relationships.map((relationship) => [relationship.name, relationship])),
-    };
-    indexes.set(topology, index);
-  }
-  return index;
+  return cached(indexes, topology, () => ({
+    nodes: new Map(topology.nodes.map((node) => [node.name, node])),
+    relationships: new Map(topology.relationships.map((relationship) => [relationship.name, relationship])),
+  }));
 }
 
 export function nodeTemplate(model: Model, node: NodeInstance): NodeTemplate {

@@ -7,6 +7,7 @@ import { inputsFor } from '../model/splits.js';
 import type { StoredCsar } from '../store/csars.js';
 import type { FullRelease } from '../store/releases.js';
 import { newId } from '../store/store.js';
+import { cached } from '../tosca/collections.js';
 import { type Diagnostic, type Diagnostics, hasErrors, Refusal } from '../tosca/diagnostics.js';
 import type { CsarFiles } from '../tosca/files.js';
 import type { Topology } from '../tosca/topology.js';
@@ -114,12 +115,10 @@ const withDigests = new WeakMap<CsarFiles, ReleaseFiles>();
 /** Every release that the platform makes or loads has its files. */
 export function filesOf(release: Release): ReleaseFiles {
   const { files, digests } = release as FullRelease;
-  const known = withDigests.get(files) ?? {
+  return cached(withDigests, files, () => ({
     list: files.list,
     get: (path) => files.get(path),
     stream: (path) => files.stream(path),
     digest: (path) => own(digests, path) ?? '',
-  };
-  withDigests.set(files, known);
-  return known;
+  }));
 }

@@ -1,4 +1,5 @@
 import type { Compilable, CompiledQuery } from 'kysely';
+import { cached } from '../tosca/collections.js';
 import type { Backend, Database } from './backend.js';
 import { inBatches, type Store } from './store.js';
 
@@ -27,8 +28,7 @@ export function frequentInsert<Row extends object>(
 
   function queryFor({ db, backend }: Store, rows: Row[]): CompiledQuery {
     if (rows.length > MOST_ROWS_KEPT) return build(db, rows).compile();
-    const byCount = compiled.get(backend) ?? [];
-    compiled.set(backend, byCount);
+    const byCount = cached(compiled, backend, (): CompiledQuery[] => []);
     const query = (byCount[rows.length] ??= build(db, rows.map(slotsOf)).compile());
     return { ...query, parameters: query.parameters.map((one) => (one instanceof Slot ? one.read(rows) : one)) };
   }

@@ -16,8 +16,11 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | unde
   return groups;
 }
 
+/** A `Map` or a `WeakMap`. */
+type Cache<Key, Item> = Pick<Map<Key, Item>, 'has' | 'get'> & { set(key: Key, item: Item): unknown };
+
 /** What a map holds for a key, made on first use. */
-export function cached<Key, Item>(cache: Map<Key, Item>, key: Key, make: () => Item): Item {
+export function cached<Key, Item>(cache: Cache<Key, Item>, key: Key, make: () => Item): Item {
   if (!cache.has(key)) cache.set(key, make());
   return cache.get(key) as Item;
 }

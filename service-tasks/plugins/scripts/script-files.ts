@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { Readable } from 'node:stream';
 import type { HostFile } from '../../../src/hosts/host.js';
+import { cached } from '../../../src/tosca/collections.js';
 import { type CsarFile, type CsarFiles, filesAt, isUrl } from '../../../src/tosca/files.js';
 import type { Artifact, Implementation } from '../../../src/tosca/topology.js';
 import type { Invocation, ReleaseFiles } from '../../plugin.js';
@@ -20,10 +21,8 @@ const scripts = new WeakMap<CsarFiles, Map<string, Promise<Script>>>();
 
 /** Reads each file once, however many operations and hosts use it. */
 export function readScript(files: CsarFiles, path: string): Promise<Script> {
-  const known = scripts.get(files) ?? new Map<string, Promise<Script>>();
-  const script = known.get(path) ?? loadScript(files, path);
-  scripts.set(files, known.set(path, script));
-  return script;
+  const known = cached(scripts, files, () => new Map<string, Promise<Script>>());
+  return cached(known, path, () => loadScript(files, path));
 }
 
 async function loadScript(files: CsarFiles, path: string): Promise<Script> {

@@ -18,6 +18,7 @@ import { invocations, placedInvocations } from '../../platform/reading/logs.js';
 import { outputs, status } from '../../platform/reading/status.js';
 import { cancel } from '../../platform/runs/steer.js';
 import { createToken, revokeToken } from '../../platform/tokens.js';
+import { cached } from '../../tosca/collections.js';
 import { hasErrors, Refusal } from '../../tosca/diagnostics.js';
 import type { Topology } from '../../tosca/topology.js';
 import { type JsonText, toJsonText } from '../http/json-text.js';
@@ -30,8 +31,7 @@ const descriptions = new WeakMap<Topology, JsonText<TopologyView>>();
 
 async function topology(platform: Platform, subject: Subject) {
   const stored = (await holderOf(platform, subject)).topology;
-  if (!descriptions.has(stored)) descriptions.set(stored, toJsonText(describeTopology(stored)));
-  return descriptions.get(stored)!;
+  return cached(descriptions, stored, () => toJsonText(describeTopology(stored)));
 }
 
 async function outline(platform: Platform, subject: Subject) {

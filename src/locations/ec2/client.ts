@@ -1,14 +1,13 @@
 import { EC2Client } from '@aws-sdk/client-ec2';
 import { OperationError } from '../../hosts/operation-error.js';
+import { cached } from '../../tosca/collections.js';
 import type { Ec2Settings } from './driver.js';
 
 const clients = new WeakMap<Ec2Settings, EC2Client>();
 
 /** One for each location, so that its machines share credentials and back off together when throttled. */
 export function clientFor(settings: Ec2Settings): EC2Client {
-  const client = clients.get(settings) ?? newClient(settings);
-  clients.set(settings, client);
-  return client;
+  return cached(clients, settings, () => newClient(settings));
 }
 
 function newClient({ region, profile, endpoint }: Ec2Settings): EC2Client {

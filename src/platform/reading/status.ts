@@ -4,6 +4,7 @@ import { ModelView, valueSoFar } from '../../model/views.js';
 import { type Application, getApplication } from '../../store/applications.js';
 import { pageOfApplications } from '../../store/listings.js';
 import { listRuns } from '../../store/runs.js';
+import { cached } from '../../tosca/collections.js';
 import type { Values } from '../../tosca/value.js';
 import type { Platform } from '../platform.js';
 import { type LastRuns, lastRuns, lastRunsOfAll } from '../runs/last-run.js';
@@ -98,8 +99,7 @@ function describe(model: Model): ModelStatus {
 export async function status(platform: Platform, name: string): Promise<ApplicationStatus> {
   const application = await getApplication(platform.store, name);
   const model = await readModel(platform, application);
-  if (!descriptions.has(model)) descriptions.set(model, describe(model));
-  const described = structuredClone(descriptions.get(model)!);
+  const described = structuredClone(cached(descriptions, model, () => describe(model)));
   return { ...summaryOf(application, await lastRuns(platform, application)), ...described };
 }
 
